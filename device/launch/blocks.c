@@ -1,6 +1,7 @@
 /* The calls of <komorebi/device/block.h>. */
 #include "device/launch/launch.h"
 #include "device/launch/narrow.h"
+#include "device/launch/vector_tiles.h"
 #include "device/tile/snapshot.h"
 
 enum { FIRST_KEPT = KMI_INPUT_SLOTS + KMI_OUTPUT_SLOTS };
@@ -61,26 +62,8 @@ km_tile_ref_t kmi_launch_tile(kmi_array_t *array, int32_t i, int32_t j, int32_t 
                            inside ? (matrix * array->down + row) * array->across + column : UINT32_MAX};
 }
 
-/* The first tile beyond a vector's end is loaded just after a tile of a matrix that is as wide. That is
- * allowed, but it is seldom meant. */
-static __attribute__((noinline, cold)) void question_vector_tile(km_tile_ref_t tile) {
-    const kmi_array_t *matrix = (const kmi_array_t *)KMI_LAUNCH->front.progress.array;
-    const kmi_array_t *vector = tile.array;
-    if (kmi_is_array(vector) && vector->rank == 1 && tile.number == vector->tiles &&
-        vector->shape[0] > tile.number * KM_TILE_SIDE && kmi_is_array(matrix) && matrix->rank > 1 &&
-        matrix->shape[matrix->rank - 1] == vector->shape[0] && !KMI_BOOKS->has_questioned_vector) {
-        KMI_BOOKS->has_questioned_vector = true;
-        km_printf("tile %u of a vector of %u values is all fill, since each tile holds 1024; to go with a "
-                  "matrix's columns, use km_block_broadcast_row\n",
-                  (unsigned)tile.number, (unsigned)vector->shape[0]);
-    }
-}
-
 static __attribute__((noinline)) void load_filled(uint32_t to, km_tile_ref_t tile, float fill,
                                                   int64_t integer_fill) {
-    if (kmi_checking_races()) {
-        question_vector_tile(tile);
-    }
     bool outside = is_outside(tile);
     uint32_t bits = integer_fill;
     if (tile.array && tile.array->dtype == KM_BFLOAT16) {
@@ -103,11 +86,14 @@ static __attribute__((noinline)) void load_filled(uint32_t to, km_tile_ref_t til
             kmi_is_ragged(tile.array, tile.number)) {
             kmi_pad_register(to, kmi_inside(tile.array, tile.number), fill);
         }
-    } else if (holds_integers(tile.array)) {
+        return;
+    }
+    if (holds_integers(tile.array)) {
         km_tile_int_fill(to, bits);
     } else {
         km_tile_fill(to, fill);
     }
+    kmi_mark_if_past_vector(to, tile);
 }
 
 /* Most loads are of a tensor's tile with a fill of zero, which is the same bits in every dtype. */
@@ -131,6 +117,7 @@ __attribute__((noinline)) void kmi_store_tile_of(uint32_t a, km_tile_ref_t tile)
         KMI_FAIL(KMI_FAULT_CONST_ARRAY, (uintptr_t)array);
     }
     if (tile.number < array->tiles) {
+        kmi_check_marks(a, tile);
         kmi_note_tile(KMI_EFFECT_WRITE, array, tile.number);
         uint32_t slot = kmi_claim_tile(array, tile.number);
         if (kmi_is_block_float(array->dtype)) {
@@ -152,6 +139,7 @@ void km_block_store(uint32_t a, km_tile_ref_t tile) {
 static bool pack_to_nearest(uint32_t first, uint32_t count, km_tile_ref_t tile) {
     kmi_start_search();
     for (uint32_t a = first; a < first + count && tile.number < tile.array->tiles; a++, tile.number++) {
+        kmi_check_marks(a, tile);
         kmi_break_ties(a);
         kmi_note_tile(KMI_EFFECT_WRITE, tile.array, tile.number);
         km_tile_store(a, KM_BFLOAT16, kmi_claim_tile(tile.array, tile.number));

@@ -75,6 +75,8 @@ typedef struct {
     kmi_assistant_t assistants[2]; /* the reader and the writer */
     uint32_t streams;              /* tensors that the reader has fetched for */
     bool locked, is_writer_sending, has_questioned_vector;
+    const kmi_array_t *overrun_vector; /* that KMI_PAST_VECTOR last came from */
+    uint32_t overrun_site;
     kmi_slot_t slots[KMI_INPUT_SLOTS + KMI_OUTPUT_SLOTS];
     uint8_t hints[1 << KMI_SLOT_HINT_BITS]; /* where a tile was last put */
     uint32_t slots_used, next_slot, pinned[2];

@@ -24,13 +24,15 @@ static uint32_t matrix_of(const km_place_t *place) {
     return matrix;
 }
 
-/* A negative index wraps round to one beyond every tensor's edge. */
+/* A negative index wraps round to one beyond every tensor's edge. No tile out there has a number, so
+ * vector_tiles.c suspects none. */
 static inline km_tile_ref_t tile_near(const km_place_t *place, uint32_t down, uint32_t along) {
     uint32_t matrix = matrix_of(place);
     kmi_array_t *array = place->array;
     uint32_t last = place->at[array->rank - 1] + along;
     if (array->rank == 1) {
-        return (km_tile_ref_t){array, (last + down * KM_TILE_SIDE) / KM_TILE_ELEMENTS};
+        uint32_t number = (last + down * KM_TILE_SIDE) / KM_TILE_ELEMENTS;
+        return (km_tile_ref_t){array, number < array->tiles ? number : UINT32_MAX};
     }
     uint32_t row = (place->at[array->rank - 2] + down) / KM_TILE_SIDE;
     uint32_t column = last / KM_TILE_SIDE;

@@ -84,6 +84,7 @@ typedef enum {
     KMI_FAULT_VALUE_KIND,     /* register, whether it holds integers */
     KMI_FAULT_PART_OF_BLOCKS, /* dtype */
     KMI_FAULT_SAVED_TILE,     /* address, whether it is a good one that has had no save */
+    KMI_FAULT_VECTOR_TILE,    /* the vector's array, the matrix's */
 } kmi_launch_fault_t;
 
 /* Sizes in a declared shape that are no numbers. */

@@ -51,8 +51,9 @@ void km_tile_spread_row(uint32_t to, uint32_t a, uint32_t row) {
         KMI_FAIL(KMI_FAULT_TILE_SPREAD, row, false);
     }
     kmi_kind_t kind = kmi_begin_band_call(to, a, KMI_ANY_KIND);
+    bool spreads_past = row == 0 && (kmi_self()->tile_kinds[a] & KMI_PAST_VECTOR);
     kmi_spread_row(to, a, row);
-    kmi_end_call_setting(to, kind);
+    kmi_end_call_setting(to, spreads_past ? kind | KMI_MARKS : kind);
 }
 
 void km_tile_spread_column(uint32_t to, uint32_t a, uint32_t column) {

@@ -114,12 +114,14 @@ void kmi_enter_engine(void);
 /* Begins any other. It finds all registers in Dst, and may use the replay buffer. */
 void kmi_begin_call(void);
 
-/* kmi_begin_call where nothing stands in the way. After false, kmi_begin_call must follow. */
+/* kmi_begin_call where nothing stands in the way, and no register has KMI_MARKS to pass on. After false,
+ * kmi_begin_call must follow. */
 static inline bool kmi_try_begin_call(void) {
     kmi_self_t *self = kmi_self();
     kmi_mark_busy();
-    uint32_t unwritten = (self->tile_words[0] | self->tile_words[1]) & KMI_UNWRITTEN * KMI_EACH_BYTE;
-    uint32_t obstacles = unwritten | !self->engine_ready | kmi_must_stop();
+    uint32_t unusual =
+        (self->tile_words[0] | self->tile_words[1]) & (KMI_UNWRITTEN | KMI_MARKS) * KMI_EACH_BYTE;
+    uint32_t obstacles = unusual | !self->engine_ready | kmi_must_stop();
     self->engine_working = true;
     self->replays_product = false;
     return !obstacles;

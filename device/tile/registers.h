@@ -15,6 +15,10 @@ typedef enum {
     KMI_AS_LOADED = 8,
     KMI_UNWRITTEN = 16, /* filled with zeros that Dst lacks yet, since a product makes them for less */
     KMI_PLAIN_SUM = 32, /* as the matrix unit left it, so with no NaN, -0 or denormal */
+    /* These two marks pass through the calls on elements, for device/launch/vector_tiles.c. */
+    KMI_PAST_VECTOR = 64,  /* made from the tile that follows a vector's last */
+    KMI_SPREAD_PAST = 128, /* and from its first row */
+    KMI_MARKS = KMI_PAST_VECTOR | KMI_SPREAD_PAST,
     KMI_EITHER = KMI_FLOATS | KMI_INTEGERS,
     KMI_ANY_KIND = KMI_EITHER | KMI_MISTYPED,
 } kmi_kind_t;

@@ -2,14 +2,20 @@
 
 enum { ROUND = 4 };
 
-/* Fails the call, or clears away what stood in the way of beginning it. */
+/* Fails the call, or clears away what stood in the way of beginning it. Marks come back afterwards. */
 static __attribute__((noinline)) void check_and_retry(uint32_t to, uint32_t a, uint32_t b, kmi_kind_t kind,
                                                       uint32_t first, uint32_t second, uint32_t scalar) {
     kmi_check_source(a, kind);
     kmi_check_source(b, kind);
     kmi_check_target(to);
     kmi_begin_call();
+    kmi_self_t *self = kmi_self();
+    uint32_t passed = (self->tile_kinds[a] | self->tile_kinds[b]) & KMI_MARKS;
+    uint64_t marks = self->tile_state & KMI_MARKS * (KMI_EACH_BYTE * 0x100000001ULL);
+    self->tile_state ^= marks;
     kmi_map_short_with_scalar(to, a, b, kind, first, second, scalar);
+    self->tile_state |= marks;
+    self->tile_kinds[to] = kind | passed;
 }
 
 static inline __attribute__((always_inline)) void map(uint32_t to, uint32_t a, uint32_t b, kmi_kind_t kind,

@@ -20,11 +20,12 @@ static inline void fetch(uint32_t operand) {
     }
 }
 
-/* A bit for the tile register that the operand loads. One that is no load gives some bit, which costs at most
- * a wait. */
+/* A bit for the tile register that the operand loads. The scalar gives one that no register has. */
 static inline uint32_t register_of(uint32_t operand) {
     return (uint32_t)(operand != KMI_NO_OPERAND) << operand / KMI_TILE_ROWS % 32;
 }
+
+_Static_assert(KMI_SCALAR_OPERAND(V0) / KMI_TILE_ROWS % 32 >= KM_TILE_REGISTERS, "a scalar is no register");
 
 /* The vendor's simulator holds the processor back only at instructions in its code, not at stores, and its
  * queue would overflow without the NOPs. */
@@ -89,6 +90,10 @@ static __attribute__((noinline)) void map_with_obstacles(const kmi_vector_progra
                                                          uint32_t third, uint32_t scalar) {
     kmi_begin_call();
     kmi_set_vector(V7, scalar);
+    uint8_t sources = register_of(first) | register_of(second) | register_of(third);
+    for (; sources != 0; sources &= sources - 1) {
+        kind |= kmi_self()->tile_kinds[__builtin_ctz(sources)] & KMI_MARKS;
+    }
     map(program, to, kind, first, second, third);
 }
 

@@ -104,6 +104,20 @@ static const char *word_tile_rule(kmi_text_t *text, uint32_t fault, const uint32
     return "tile-format";
 }
 
+static const char *word_vector_tile(kmi_text_t *text, suspect_t vector, suspect_t matrix) {
+    if (!vector.name || !matrix.name) {
+        kmi_text_add(text, "loads a tile beyond a vector's end for a column of a matrix");
+        return "vector-tile";
+    }
+    kmi_text_add(text,
+                 "loads tile %u of %s for column %u of the tiles of %s, but it is all fill: a vector's tile "
+                 "holds 1024 values, and %s has %u. For the 32 that go with a column, use "
+                 "km_block_broadcast_row(to, km_place_of(%s, 32 * column), fill)",
+                 vector.array.tiles, vector.name, vector.array.tiles, matrix.name, vector.name,
+                 vector.array.shape[0], vector.name);
+    return "vector-tile";
+}
+
 static const char *word_rule(kmi_text_t *text, const inquiry_t *inquiry) {
     uint32_t fault = inquiry->core_view.status->roles[KM_COMPUTE].fault;
     const uint32_t *values = inquiry->core_view.status->roles[KM_COMPUTE].values;
@@ -132,6 +146,8 @@ static const char *word_rule(kmi_text_t *text, const inquiry_t *inquiry) {
                                : "takes 0x%x for a km_saved_tile_t, which must be a static variable",
                      values[0]);
         return "kept-tile";
+    case KMI_FAULT_VECTOR_TILE:
+        return word_vector_tile(text, suspect, suspect_at(inquiry->launch, values[1]));
     case KMI_FAULT_VALUE_PLACE:
         kmi_text_add(text, "asks for element (%d, %d) of a tile, whose shape is (32, 32)", values[0],
                      values[1]);

@@ -299,23 +299,3 @@ Test(products, report_inner_sizes_that_differ) {
     OK(KM_LAUNCH(kernel, km_grid_1d(1), TENSOR(KM_BFLOAT16, KM_TILED, 50), operands.b, operands.c));
     FAILS(KM_ERROR_KERNEL, km_session_sync(rig.session, KM_FOREVER), LINE(BORROWING), "the shape (1, n)");
 }
-
-static void keep_line(const km_line_t *line, void *lines) { kmi_text_add(lines, "%s;", line->text); }
-
-Test(products, a_bias_loaded_by_tiles_is_questioned_while_races_are_checked) {
-    km_kernel_t *kernel = kernel_in("products.c", "bias_by_tiles");
-    km_tensor_t *c = TENSOR(KM_FLOAT32, KM_TILED, 70, 64);
-    kmi_text_t lines = {0};
-    OK(km_session_on_line(rig.session, keep_line, &lines));
-    for (uint32_t round = 0; round < 3; round++) {
-        OK(km_session_check_races(rig.session, round > 0));
-        OK(KM_LAUNCH(kernel, km_grid_1d(1), TENSOR(KM_FLOAT32, KM_TILED, round == 1 ? 50 : 64), c));
-        OK(km_session_sync(rig.session, KM_FOREVER));
-        cr_expect_eq(lines.length > 0, round == 2);
-    }
-    OK(km_session_on_line(rig.session, NULL, NULL));
-    cr_expect_str_eq(kmi_text_string(&lines),
-                     "tile 1 of a vector of 64 values is all fill, since each tile holds 1024; to go with a "
-                     "matrix's columns, use km_block_broadcast_row;");
-    kmi_text_free(&lines);
-}

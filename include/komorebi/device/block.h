@@ -36,7 +36,7 @@ KMI_INLINE uint32_t km_program_count(uint32_t axis) { return km_index_count(axis
 /* ---- Naming tiles ----
  * A tensor of either layout is seen as tiles over its last two dimensions; one of a single dimension has
  * 1,024 consecutive values in each, by rows, so a bias goes with a matrix through km_block_broadcast_row and
- * not through these. KM_TILED is the faster. */
+ * not through these; it is a fault to store the fill that it would get instead. KM_TILED is the faster. */
 
 /* A plain value, good until the program ends. Its members are the library's. */
 typedef struct {

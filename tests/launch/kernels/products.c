@@ -120,12 +120,3 @@ void crowded(const km_tensor_t *a, const km_tensor_t *b, km_tensor_t *c, uint32_
         shared(a, b, c, rank, transposed, spare);
     }
 }
-
-void bias_by_tiles(const km_tensor_t *bias, km_tensor_t *c) {
-    for (int32_t tile = 0; tile < km_tiles(c); tile++) {
-        km_block_load(0, km_tile_of(c, tile), 0);
-        km_block_load(1, km_tile_of(bias, tile % km_tiles_across(c)), 0);
-        km_tile_add(0, 0, 1);
-        km_block_store(0, km_tile_of(c, tile));
-    }
-}
