@@ -121,7 +121,8 @@ km_status_t kmi_batch_prepare(km_session_t *session, kmi_operation_t *first, uin
 /* The scheduler sees only one step's cores, so those must be every step's. */
 bool kmi_batch_shares_the_card(const kmi_batch_t *batch) {
     for (const kmi_operation_t *step = batch->steps; step < batch->steps + batch->count; step++) {
-        if (kmi_held_cores(&step->dispatch).count != batch->cores.count) {
+        if (step->dispatch.command.group.count != batch->cores.count ||
+            kmi_held_cores(&step->dispatch).count != batch->cores.count) {
             return false;
         }
     }

@@ -120,6 +120,23 @@ Test(batches, each_step_has_its_own_deadline) {
     EXPECT_VALUES(x, expected);
 }
 
+/* The last step puts every core in the batch's command, though the running one has only core 0. */
+Test(batches, work_behind_a_narrow_step_is_not_blamed_for_its_time) {
+    km_list_t *list = new_list();
+    km_handle_t handle, behind;
+    km_kernel_t *refuse = kernel("refuse");
+    uint32_t cores = km_session_cores(rig.session);
+    OK(km_list_launch_with(list, kernel("spin"), km_grid_1d(1), NULL, 0,
+                           &(km_launch_options_t){.deadline = 0.2}));
+    OK(KM_LIST_LAUNCH(list, refuse, km_grid_1d(1 << 20), 1));
+    OK(km_list_schedule(list, &handle));
+    OK(km_launch_with(
+        refuse, km_grid_1d(1), KM_ARGUMENTS(1),
+        &(km_launch_options_t){.group = {cores - 1, 1}, .flags = KM_UNORDERED, .deadline = 0.01}, &behind));
+    FAILS(KM_ERROR_CANCELLED, wait_for(behind), "the launch of spin");
+    FAILS(KM_ERROR_DEADLINE, wait_for(handle), "the launch of spin", "0.2 s");
+}
+
 static void keep_line(const km_line_t *line, void *lines) {
     kmi_text_add(lines, "%s %s;", line->kernel, line->text);
 }
