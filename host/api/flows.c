@@ -6,32 +6,14 @@
 #include "host/base/numbers.h"
 #include "host/schedule/command_check.h"
 
-/* Takes the flow over, after a failure too. */
-static km_status_t submit(km_session_t *session, kmi_flow_t *flow, kmi_dispatch_t dispatch,
-                          km_handle_t *out) {
-    kmi_submission_t *submission = NULL;
-    km_status_t status = kmi_prepare_outcomes(&session->flows);
-    if (status != KM_OK || (status = kmi_submission_create(&session->pool, 1, &submission)) != KM_OK) {
-        kmi_flow_free(flow);
-        return status;
-    }
-    dispatch.command.flags |= KM_ORDERED | KM_EXCLUSIVE;
-    submission->operations[0] = (kmi_operation_t){
-        .kind = flow->graph ? KMI_OPERATION_GRAPH : KMI_OPERATION_THREAD,
-        .dispatch = kmi_dispatch_copy(&dispatch),
-        .flow = flow,
-    };
-    return kmi_submit(session, submission, out);
-}
-
-/* ---- Graphs ---- */
-
-/* Without a run, the graph counts as its first node's. `out` borrows from the flow. */
-static km_status_t describe_graph(km_session_t *session, km_run_t *run, const kmi_graph_steps_t *steps,
-                                  kmi_flow_t *flow, kmi_dispatch_t *out) {
+/* Without a run, the graph counts as its first node's. */
+static km_status_t describe_graph(km_session_t *session, const km_graph_t *graph, kmi_flow_t *flow,
+                                  kmi_dispatch_t *out) {
+    km_run_t *run = out->run;
     km_command_t *command = &out->command;
+    const kmi_graph_steps_t *steps = NULL;
+    KMI_TRY(kmi_graph_snapshot(graph, &flow->graph, &flow->bindings, &steps));
     KMI_TRY(run ? kmi_check_live(run) : KM_OK);
-    *out = (kmi_dispatch_t){.run = run, .deadline = run ? run->deadline : 0};
     command->flags = KMI_RUNS_GRAPH | (flow->bindings.result != 0 ? KM_RESULT : 0);
     command->args[KMI_GRAPH_RESULT] = flow->bindings.result;
     KMI_TRY(kmi_graph_group(flow->graph, &flow->bindings, km_session_cores(session), &command->group));
@@ -51,27 +33,59 @@ static km_status_t describe_graph(km_session_t *session, km_run_t *run, const km
     }
     if (!run) {
         out->run = flow->nodes->run;
-        out->executable = flow->nodes->executable;
+        out->executable = kmi_executable_retain(flow->nodes->executable);
     }
     return KM_OK;
 }
 
-static km_status_t submit_graph(km_session_t *session, km_run_t *run, const km_graph_t *graph,
-                                km_handle_t *out) {
-    const kmi_graph_steps_t *steps = NULL;
-    kmi_dispatch_t dispatch;
-    kmi_flow_t *flow = calloc(1, sizeof *flow);
-    km_status_t status = flow ? kmi_graph_snapshot(graph, &flow->graph, &flow->bindings, &steps)
-                              : KMI_OUT_OF_MEMORY("more work");
-    if (status != KM_OK || (status = kmi_enter_within(session, KM_FOREVER)) != KM_OK) {
-        kmi_flow_free(flow);
-        return status;
+static km_status_t describe_thread(const km_run_t *run, km_command_t *command) {
+    KMI_TRY(kmi_check_live(run));
+    if (!run->executable->image->thread) {
+        return KMI_ERROR(KM_ERROR_ARGUMENT,
+                         "program \"%s\" has no thread: put thread.c in its kernel folder, or call "
+                         "km_program_thread_source, before the load",
+                         run->executable->image->name);
     }
-    status = describe_graph(session, run, steps, flow, &dispatch);
-    if (status != KM_OK) {
-        kmi_flow_free(flow);
+    KMI_TRY(kmi_check_all_but_group(command));
+    if (command->flags & KM_RESULT_SUM) {
+        return KMI_ERROR(KM_ERROR_ARGUMENT,
+                         "KM_RESULT_SUM is for the writers of a group; a thread takes KM_RESULT");
     }
-    return kmi_leave(session, status == KM_OK ? submit(session, flow, dispatch, out) : status);
+    command->flags |= KMI_RUNS_THREAD;
+    if (command->group.count == 0) {
+        command->group.first = 0;
+        return KM_OK;
+    }
+    return kmi_check_group(command->group, km_session_cores(run->session));
+}
+
+/* A graph, or with NULL the run's thread and its command. */
+static km_status_t submit_inside(km_session_t *session, km_run_t *run, const km_graph_t *graph,
+                                 km_command_t command, km_handle_t *out) {
+    kmi_flow_book_t *book = &session->flows;
+    kmi_submission_t *submission = NULL;
+    KMI_TRY(kmi_submission_create(&session->pool, 1, &submission));
+    kmi_operation_t *operation = submission->operations;
+    *operation = (kmi_operation_t){
+        .kind = graph ? KMI_OPERATION_GRAPH : KMI_OPERATION_THREAD,
+        .dispatch = {.command = command, .run = run, .deadline = run ? run->deadline : 0},
+        .flow = calloc(1, sizeof *operation->flow),
+    };
+    book->outcomes =
+        book->outcomes ? book->outcomes : calloc(KMI_REMEMBERED_OUTCOMES, sizeof *book->outcomes);
+    km_status_t status = !operation->flow || !book->outcomes ? KMI_OUT_OF_MEMORY("more work")
+                         : graph ? describe_graph(session, graph, operation->flow, &operation->dispatch)
+                                 : describe_thread(run, &operation->dispatch.command);
+    operation->dispatch.command.flags |= KM_ORDERED | KM_EXCLUSIVE;
+    status = status == KM_OK ? kmi_submit(session, submission, out) : status;
+    kmi_submission_release(&session->pool, submission);
+    return status;
+}
+
+static km_status_t submit(km_session_t *session, km_run_t *run, const km_graph_t *graph, km_command_t command,
+                          km_handle_t *out) {
+    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    return kmi_leave(session, submit_inside(session, run, graph, command, out));
 }
 
 km_status_t km_run_submit_graph(km_run_t *run, const km_graph_t *graph, km_handle_t *out) {
@@ -80,7 +94,7 @@ km_status_t km_run_submit_graph(km_run_t *run, const km_graph_t *graph, km_handl
     }
     KMI_REQUIRE(run);
     KMI_REQUIRE(graph);
-    return submit_graph(run->session, run, graph, out);
+    return submit(run->session, run, graph, (km_command_t){0}, out);
 }
 
 km_status_t km_session_submit_graph(km_session_t *session, const km_graph_t *graph, km_handle_t *out) {
@@ -89,34 +103,7 @@ km_status_t km_session_submit_graph(km_session_t *session, const km_graph_t *gra
     }
     KMI_REQUIRE(session);
     KMI_REQUIRE(graph);
-    return submit_graph(session, NULL, graph, out);
-}
-
-/* ---- Threads ---- */
-
-static km_status_t submit_thread(km_run_t *run, km_command_t command, km_handle_t *out) {
-    KMI_TRY(kmi_check_live(run));
-    if (!run->executable->image->thread) {
-        return KMI_ERROR(KM_ERROR_ARGUMENT,
-                         "program \"%s\" has no thread: put thread.c in its kernel folder, or call "
-                         "km_program_thread_source, before the load",
-                         run->executable->image->name);
-    }
-    KMI_TRY(kmi_check_all_but_group(&command));
-    if (command.flags & KM_RESULT_SUM) {
-        return KMI_ERROR(KM_ERROR_ARGUMENT,
-                         "KM_RESULT_SUM is for the writers of a group; a thread takes KM_RESULT");
-    }
-    if (command.group.count == 0) {
-        command.group.first = 0;
-    } else {
-        KMI_TRY(kmi_check_group(command.group, km_session_cores(run->session)));
-    }
-    command.flags |= KMI_RUNS_THREAD;
-    kmi_flow_t *flow = calloc(1, sizeof *flow);
-    return flow ? submit(run->session, flow,
-                         (kmi_dispatch_t){.command = command, .run = run, .deadline = run->deadline}, out)
-                : KMI_OUT_OF_MEMORY("more work");
+    return submit(session, NULL, graph, (km_command_t){0}, out);
 }
 
 km_status_t km_run_submit_thread(km_run_t *run, const km_command_t *command, km_handle_t *out) {
@@ -125,8 +112,7 @@ km_status_t km_run_submit_thread(km_run_t *run, const km_command_t *command, km_
     }
     KMI_REQUIRE(run);
     KMI_REQUIRE(command);
-    KMI_TRY(kmi_enter_within(run->session, KM_FOREVER));
-    return kmi_leave(run->session, submit_thread(run, *command, out));
+    return submit(run->session, run, NULL, *command, out);
 }
 
 /* ---- Afterwards ---- */

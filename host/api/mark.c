@@ -4,7 +4,9 @@
 static km_status_t place_mark(km_session_t *session, km_handle_t *out) {
     kmi_submission_t *mark = NULL;
     KMI_TRY(kmi_submission_create(&session->pool, 1, &mark));
-    return kmi_submit(session, mark, out);
+    km_status_t status = kmi_submit(session, mark, out);
+    kmi_submission_release(&session->pool, mark);
+    return status;
 }
 
 km_status_t km_session_mark(km_session_t *session, km_handle_t *out) {

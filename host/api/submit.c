@@ -18,11 +18,9 @@ static km_status_t submit_inside(km_run_t *run, const km_command_t *command, req
     submission->operations->kind = KMI_OPERATION_DISPATCH;
     km_status_t status = kmi_bind_command(run, command, request.options, &submission->operations->dispatch);
     status = status == KM_OK && !request.may_block ? kmi_await_room(session, false) : status;
-    if (status != KM_OK) {
-        kmi_submission_release(&session->pool, submission);
-        return status;
-    }
-    return kmi_submit(session, submission, out);
+    status = status == KM_OK ? kmi_submit(session, submission, out) : status;
+    kmi_submission_release(&session->pool, submission);
+    return status;
 }
 
 static km_status_t submit(km_run_t *run, const km_command_t *command, request_t request, km_handle_t *out) {

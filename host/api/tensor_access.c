@@ -5,7 +5,7 @@
 static km_status_t await_earlier_work(km_session_t *session) {
     kmi_submission_t *mark = NULL;
     KMI_TRY(kmi_submission_create(&session->pool, 1, &mark));
-    km_status_t status = kmi_submit_after(session, mark, NULL, 0, NULL);
+    km_status_t status = kmi_submit(session, mark, NULL);
     status = status == KM_OK ? kmi_await_values(session, mark) : status;
     kmi_submission_release(&session->pool, mark);
     return status;
@@ -57,15 +57,18 @@ static km_status_t submit_transfer(km_session_t *session, const kmi_copy_t *copy
                                    km_handle_t *out) {
     kmi_submission_t *submission = NULL;
     KMI_TRY(kmi_submission_create(&session->pool, 1, &submission));
-    kmi_dependency_t *dependencies =
-        request->after_count > 0 ? calloc(request->after_count, sizeof *dependencies) : NULL;
-    submission->operations[0] = (kmi_operation_t){
-        .kind = KMI_OPERATION_TRANSFER,
-        .transfer = {.copy = *copy, .out_of_turn = request->after, .dependencies = dependencies}};
+    size_t count = request->after_count;
+    kmi_dependency_t *dependencies = count > 0 ? calloc(count, sizeof *dependencies) : NULL;
+    for (size_t index = 0; dependencies && index < count; index++) {
+        dependencies[index].handle = request->after[index];
+    }
+    submission->operations[0] = (kmi_operation_t){.kind = KMI_OPERATION_TRANSFER,
+                                                  .transfer = {.copy = *copy,
+                                                               .out_of_turn = request->after,
+                                                               .dependency_count = count,
+                                                               .dependencies = dependencies}};
     km_status_t status =
-        request->after_count > 0 && !dependencies
-            ? KMI_OUT_OF_MEMORY("a transfer")
-            : kmi_submit_after(session, submission, request->after, request->after_count, out);
+        count > 0 && !dependencies ? KMI_OUT_OF_MEMORY("a transfer") : kmi_submit(session, submission, out);
     kmi_submission_release(&session->pool, submission);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "host/base/clock.h"
 #include "host/diagnose/flow_snapshot.h"
 #include "host/diagnose/launch_report.h"
+#include "host/diagnose/watch.h"
 #include "host/schedule/session.h"
 
 /* A core's latest finished number is an inner one if it lies this close; the host's are further off. */

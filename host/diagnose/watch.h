@@ -4,10 +4,7 @@
 #ifndef KMI_WATCH_H
 #define KMI_WATCH_H
 
-#include "host/schedule/dispatch.h"
-#include "host/schedule/watchdog.h"
-
-typedef struct kmi_failure kmi_failure_t;
+#include "host/schedule/submission.h"
 
 /* Looks, if that is due. Fails only when the card does. */
 km_status_t kmi_watch(km_session_t *session);
@@ -20,5 +17,12 @@ uint64_t kmi_next_look(const km_session_t *session);
  * `dispatch` is NULL for a set-up. */
 km_status_t kmi_examine(km_session_t *session, km_range_t group, uint32_t sequence, kmi_watchdog_t *watchdog,
                         const kmi_dispatch_t *dispatch, const char *subject, kmi_failure_t **out);
+
+/* The same for a graph or a thread that is in front, and for the commands that it has on the cores. */
+km_status_t kmi_examine_flow(km_session_t *session, kmi_operation_t *operation, kmi_failure_t **out);
+
+/* For a graph that is in front, `lap` after the last look: sets its watchdog to that of the node which is
+ * nearest to its deadline. */
+km_status_t kmi_time_nodes(km_session_t *session, kmi_operation_t *operation, uint64_t lap);
 
 #endif

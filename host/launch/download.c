@@ -39,7 +39,7 @@ static km_status_t submit_read(km_download_t *download, const request_t *request
     km_status_t status = kmi_payload_create(request->bytes, &read->transfer.values);
     if (status == KM_OK) {
         read->transfer.copy.values = read->transfer.values->data;
-        status = kmi_submit_after(session, download->submission, NULL, 0, &download->handle);
+        status = kmi_submit(session, download->submission, &download->handle);
     }
     if (status != KM_OK) {
         kmi_submission_release(&session->pool, download->submission);

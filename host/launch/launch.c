@@ -33,13 +33,6 @@ km_status_t kmi_launch_settings(const km_kernel_t *kernel, const km_launch_optio
     return KM_OK;
 }
 
-static km_status_t ready_all(km_session_t *session, kmi_submission_t *submission) {
-    KMI_EACH_OPERATION (operation, submission) {
-        KMI_TRY(kmi_launch_of(operation) ? kmi_ready_launch(session, &operation->dispatch) : KM_OK);
-    }
-    return KM_OK;
-}
-
 void kmi_count_launch(km_session_t *session, const kmi_dispatch_t *dispatch, bool recorded) {
     if (dispatch->code && kmi_launch_plan(dispatch)->points > 0) {
         kmi_launcher(session)->counts.launches++;
@@ -48,16 +41,16 @@ void kmi_count_launch(km_session_t *session, const kmi_dispatch_t *dispatch, boo
 }
 
 km_status_t kmi_submit_launches(km_session_t *session, kmi_submission_t *submission, km_handle_t *out) {
-    km_status_t status = ready_all(session, submission);
-    status = status == KM_OK ? kmi_submit_after(session, submission, NULL, 0, out) : status;
     KMI_EACH_OPERATION (operation, submission) {
-        const kmi_dispatch_t *launch = kmi_launch_of(operation);
-        if (status == KM_OK && launch) {
-            kmi_count_launch(session, launch, submission->is_list);
+        KMI_TRY(kmi_launch_of(operation) ? kmi_ready_launch(session, &operation->dispatch) : KM_OK);
+    }
+    KMI_TRY(kmi_submit(session, submission, out));
+    KMI_EACH_OPERATION (operation, submission) {
+        if (kmi_launch_of(operation)) {
+            kmi_count_launch(session, &operation->dispatch, submission->is_list);
         }
     }
-    kmi_submission_release(&session->pool, submission);
-    return status;
+    return KM_OK;
 }
 
 km_status_t kmi_submit_launch(km_session_t *session, kmi_dispatch_t *launch, km_handle_t *out) {
@@ -71,7 +64,9 @@ km_status_t kmi_submit_launch(km_session_t *session, kmi_dispatch_t *launch, km_
     }
     submission->operations->kind = KMI_OPERATION_DISPATCH;
     submission->operations->dispatch = *launch;
-    return kmi_submit_launches(session, submission, out);
+    status = kmi_submit_launches(session, submission, out);
+    kmi_submission_release(&session->pool, submission);
+    return status;
 }
 
 typedef struct {

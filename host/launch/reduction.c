@@ -64,10 +64,7 @@ static km_status_t submit(kmi_reduction_job_t *job, uint32_t programs, const km_
     km_session_t *session = tensor->session;
     KMI_TRY(kmi_submission_create(&session->pool, 2, &job->submission));
     km_status_t status = fill_in(job, programs, tensor, partial);
-    if (status == KM_OK) {
-        job->submission->holders++;
-        status = kmi_submit_launches(session, job->submission, handle);
-    }
+    status = status == KM_OK ? kmi_submit_launches(session, job->submission, handle) : status;
     if (status != KM_OK) {
         kmi_submission_release(&session->pool, job->submission);
     }

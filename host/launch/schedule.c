@@ -38,14 +38,13 @@ static km_status_t submit(km_session_t *session, const item_t *items, size_t cou
     kmi_submission_t *submission = NULL;
     KMI_TRY(kmi_submission_create(&session->pool, count, &submission));
     submission->is_list = true;
-    for (size_t index = 0; index < count; index++) {
-        km_status_t status = make_operation(session, &items[index], &submission->operations[index]);
-        if (status != KM_OK) {
-            kmi_submission_release(&session->pool, submission);
-            return status;
-        }
+    km_status_t status = KM_OK;
+    for (size_t index = 0; index < count && status == KM_OK; index++) {
+        status = make_operation(session, &items[index], &submission->operations[index]);
     }
-    return kmi_submit_launches(session, submission, out);
+    status = status == KM_OK ? kmi_submit_launches(session, submission, out) : status;
+    kmi_submission_release(&session->pool, submission);
+    return status;
 }
 
 /* The lock is dropped at times, so the steps are taken out of their lists first. */

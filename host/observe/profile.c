@@ -250,7 +250,7 @@ void kmi_profile_note_finish(km_session_t *session, const kmi_operation_t *opera
         return;
     }
     take_explanations(session);
-    profile->open_flows &= ~kmi_slot_bit(operation);
+    profile->open_flows &= ~(UINT64_C(1) << sequence % KMI_SLOTS);
     kmi_text_t headline = {0};
     if (operation->ending.failure && operation->ending.status != KM_ERROR_CANCELLED) {
         const char *report = kmi_text_string(&operation->ending.failure->text);

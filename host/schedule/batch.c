@@ -44,7 +44,7 @@ uint32_t kmi_batch_length(const km_session_t *session, const kmi_operation_t *fi
             break;
         }
     }
-    return step - first;
+    return step - first > 1 ? step - first : 0;
 }
 
 /* ---- To the card ---- */
@@ -98,8 +98,8 @@ static km_range_t cores_of(const kmi_operation_t *steps, uint32_t count) {
 }
 
 km_status_t kmi_batch_prepare(km_session_t *session, kmi_operation_t *first, uint32_t count,
-                              uint32_t sequence, kmi_inbox_slot_t *out) {
-    uint32_t spool = kmi_free_spool(session);
+                              kmi_inbox_slot_t *out) {
+    uint32_t sequence = first->posted, spool = kmi_free_spool(session);
     kmi_batch_t *batch = first->batch = &session->flows.batches[spool];
     *batch = (kmi_batch_t){first, count, sequence, spool, cores_of(first, count)};
     first->dispatch.command.reserved[KMI_SEQUENCE] = sequence_of_step(batch, 0);
@@ -118,17 +118,6 @@ km_status_t kmi_batch_prepare(km_session_t *session, kmi_operation_t *first, uin
     return kmi_write_flow_status(&session->card, sequence, &(kmi_flow_status_t){0});
 }
 
-/* The scheduler sees only one step's cores, so those must be every step's. */
-bool kmi_batch_shares_the_card(const kmi_batch_t *batch) {
-    for (const kmi_operation_t *step = batch->steps; step < batch->steps + batch->count; step++) {
-        if (step->dispatch.command.group.count != batch->cores.count ||
-            kmi_held_cores(&step->dispatch).count != batch->cores.count) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* ---- On the card ---- */
 
 /* The batch's time and counts go with its last step, so the others end with none. */
@@ -139,10 +128,11 @@ static kmi_operation_t *advance_to(km_session_t *session, kmi_operation_t *step,
         return step;
     }
     current->batch = batch;
+    current->posted = step->posted;
     current->dispatch.command.reserved[KMI_SEQUENCE] = sequence_of_step(batch, current - batch->steps);
     kmi_list_append(&step->line, &current->line);
     step->batch = NULL;
-    step->dispatch.command.reserved[KMI_SEQUENCE] = 0;
+    step->posted = step->dispatch.command.reserved[KMI_SEQUENCE] = 0;
     for (; step < current; step++) {
         kmi_finish(session, step);
     }
@@ -180,15 +170,4 @@ km_status_t kmi_batch_note_hold(km_session_t *session, kmi_operation_t *step) {
         step->dispatch.command.group = step->batch->cores;
     }
     return KM_OK;
-}
-
-void kmi_batch_leave(kmi_operation_t *step, kmi_link_t *backlog) {
-    const kmi_batch_t *batch = step->batch;
-    for (kmi_operation_t *later = &batch->steps[batch->count - 1]; later > step; later--) {
-        if (!later->ending.failure) {
-            kmi_list_append(backlog->later, &later->line);
-        }
-    }
-    step->dispatch.command.reserved[KMI_SEQUENCE] = batch->sequence; /* which names its account */
-    step->batch = NULL;
 }

@@ -33,23 +33,14 @@ static void copy_unlocked(km_session_t *session, kmi_operation_t *operation) {
 
 static void carry_out(km_session_t *session, kmi_operation_t *operation) {
     kmi_failure_t *lost = &session->failures.lost;
-    kmi_list_remove(&operation->line);
+    kmi_list_remove(&operation->transfer.link);
     if (!operation->ending.failure && lost->status == KM_OK) {
         copy_unlocked(session, operation);
     }
     if (lost->status != KM_OK) {
         kmi_doom(operation, lost, lost->status);
     }
-    if (operation->transfer.out_of_turn) {
-        kmi_list_remove(&operation->transfer.link);
-    } else {
-        session->transfers.turn_taken = false;
-    }
-    if (operation->ending.failure) {
-        kmi_end_doomed(session, operation);
-    } else {
-        kmi_finish(session, operation);
-    }
+    kmi_finish(session, operation);
     kmi_progress(session);
     kmi_wake_waiters(session);
 }
@@ -61,7 +52,8 @@ static void *copy_ready_transfers(void *argument) {
         uint32_t rung = kmi_beacon_read(&transfers->bell);
         kmi_enter(session);
         closing = session->closing;
-        kmi_operation_t *next = closing ? NULL : KMI_LIST_FIRST(&transfers->ready, kmi_operation_t, line);
+        kmi_operation_t *next =
+            closing ? NULL : KMI_LIST_FIRST(&transfers->ready, kmi_operation_t, transfer.link);
         if (next) {
             carry_out(session, next);
         }

@@ -39,16 +39,16 @@ static void end_submission(km_session_t *session, kmi_submission_t *submission) 
 }
 
 void kmi_end_marks(km_session_t *session) {
-    KMI_LIST_EACH (kmi_operation_t, mark, &session->queue.marks, order) {
-        if (!kmi_finished_up_to(&session->queue, mark->number)) {
+    KMI_LIST_EACH (kmi_operation_t, oldest, &session->queue.unfinished, order) {
+        if (oldest->kind != KMI_OPERATION_MARK) {
             break;
         }
-        kmi_list_remove(&mark->order);
-        end_submission(session, mark->submission);
+        kmi_list_remove(&oldest->order);
+        end_submission(session, oldest->submission);
     }
 }
 
-void kmi_finish(km_session_t *session, kmi_operation_t *operation) {
+static void end_operation(km_session_t *session, kmi_operation_t *operation) {
     session->queue.unfinished_count--;
     kmi_list_remove(&operation->order);
     kmi_list_remove(&operation->line);
@@ -63,19 +63,30 @@ void kmi_finish(km_session_t *session, kmi_operation_t *operation) {
     kmi_end_marks(session);
 }
 
-void kmi_end_doomed(km_session_t *session, kmi_operation_t *operation) {
+static void free_slot(kmi_queue_t *queue, kmi_operation_t *operation) {
+    uint64_t others = ~kmi_slot_bit(operation);
+    queue->taken_slots &= others;
+    queue->doomed_slots &= others;
+    queue->issued_slots &= others;
+    queue->stopping_slots &= others;
+    queue->barrier_slots &= others;
+    operation->posted = 0;
+}
+
+void kmi_finish(km_session_t *session, kmi_operation_t *operation) {
     kmi_failure_t *failure = operation->ending.failure;
-    if (!failure->ended && failure->operation_number != operation->number) {
+    free_slot(&session->queue, operation);
+    if (!failure || failure->ended) {
+        end_operation(session, operation);
+    } else if (failure->operation_number != operation->number) {
         kmi_list_move(&failure->followers, &operation->line);
-        return;
+    } else { /* the failure outlives this, since it cannot have been reported yet */
+        failure->ended = true;
+        end_operation(session, operation);
+        KMI_LIST_EACH (kmi_operation_t, follower, &failure->followers, line) {
+            end_operation(session, follower);
+        }
     }
-    failure->ended = true;
-    failure->references++;
-    kmi_finish(session, operation);
-    KMI_LIST_EACH (kmi_operation_t, follower, &failure->followers, line) {
-        kmi_finish(session, follower);
-    }
-    kmi_failure_release(failure);
 }
 
 km_status_t kmi_release_handle(km_session_t *session, km_handle_t handle) {

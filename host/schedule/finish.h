@@ -4,11 +4,10 @@
 
 #include "host/schedule/submission.h"
 
-/* Ends an operation, and with the last of them its submission, which may be gone afterwards. */
+/* The one way out for an operation, wherever it is and however it ends. With the last of them goes the
+ * submission, which may be gone afterwards. A cancelled one is put aside until the one that failed has ended.
+ */
 void kmi_finish(km_session_t *session, kmi_operation_t *operation);
-
-/* Ends a doomed operation that is not on the card, or no longer. None ends before the one that failed. */
-void kmi_end_doomed(km_session_t *session, kmi_operation_t *operation);
 
 /* Ends the marks before which nothing is unfinished. */
 void kmi_end_marks(km_session_t *session);

@@ -32,20 +32,16 @@ void kmi_name_flow(kmi_text_t *text, const kmi_operation_t *operation) {
 
 /* ---- On the card ---- */
 
-static uint32_t spool_for(const km_session_t *session, const kmi_operation_t *except) {
+uint32_t kmi_free_spool(const km_session_t *session) {
     uint32_t taken = 0;
     KMI_LIST_EACH (kmi_operation_t, operation, &session->queue.on_card, line) {
         taken |= operation->batch ? 1U << operation->batch->spool : 0;
-        taken |= operation->flow && operation->flow->nodes && operation != except
-                     ? 1U << operation->flow->spool
-                     : 0;
+        taken |= operation->flow && operation->flow->nodes ? 1U << operation->flow->spool : 0;
     }
     return __builtin_ctz(~taken);
 }
 
-uint32_t kmi_free_spool(const km_session_t *session) { return spool_for(session, NULL); }
-
-/* The place that holds the plan already, or else one whose plan no other work on the card needs, or
+/* The place that holds the plan already, or else one whose plan no work on the card needs, or
  * KMI_PLANS. A plan with dispatches of its own differs from one submit to the next. */
 static uint32_t place_for(const km_session_t *session, const kmi_operation_t *operation) {
     const kmi_flow_book_t *book = &session->flows;
@@ -56,7 +52,7 @@ static uint32_t place_for(const km_session_t *session, const kmi_operation_t *op
     }
     uint32_t needed = 0;
     KMI_LIST_EACH (kmi_operation_t, other, &session->queue.on_card, line) {
-        if (other->kind == KMI_OPERATION_GRAPH && other != operation) {
+        if (other->kind == KMI_OPERATION_GRAPH) {
             needed |= 1U << other->dispatch.command.args[KMI_GRAPH_PLAN];
         }
     }
@@ -156,7 +152,7 @@ static km_status_t put_plan(km_session_t *session, kmi_operation_t *operation) {
     KMI_TRY(put_part(card, place, offsetof(kmi_graph_plan_t, edges), plan->edges,
                      flow->graph->outline.edge_count));
     if (flow->nodes) {
-        flow->spool = spool_for(session, operation);
+        flow->spool = kmi_free_spool(session);
         return put_own_nodes(card, flow, place);
     }
     return KM_OK;
@@ -204,13 +200,6 @@ void kmi_flow_forget_run(kmi_flow_book_t *book) {
 }
 
 /* ---- Afterwards ---- */
-
-km_status_t kmi_prepare_outcomes(kmi_flow_book_t *book) {
-    if (!book->outcomes && !(book->outcomes = calloc(KMI_REMEMBERED_OUTCOMES, sizeof *book->outcomes))) {
-        return KMI_OUT_OF_MEMORY("the results of graphs and threads");
-    }
-    return KM_OK;
-}
 
 km_status_t kmi_find_outcome(const kmi_flow_book_t *book, km_handle_t handle, kmi_outcome_t *out) {
     for (uint64_t age = 1; age <= kmi_least(book->outcome_count, KMI_REMEMBERED_OUTCOMES); age++) {

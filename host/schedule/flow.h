@@ -54,9 +54,9 @@ typedef struct {
     uint32_t next_place;
     kmi_batch_t batches[KMI_SPOOLS];  /* by spool */
     kmi_executable_t *thread_program; /* lent: whose thread the tile has; NULL while that is halted */
-    kmi_outcome_t *outcomes;          /* a ring, from the first submit on */
+    kmi_graph_steps_t *graph_steps;   /* a list */
     uint64_t outcome_count;
-    kmi_graph_steps_t *graph_steps; /* a list */
+    kmi_outcome_t *outcomes; /* a ring, from the first submit on */
 } kmi_flow_book_t;
 
 /* Accepts NULL. */
@@ -65,14 +65,11 @@ void kmi_flow_free(kmi_flow_t *flow);
 /* Whether the dispatcher has room for a graph's plan, or the thread's tile can be had. */
 bool kmi_flow_fits(const km_session_t *session, const kmi_operation_t *operation);
 
-/* Puts on the card what must be there before the work's command, which has its sequence number. */
+/* Puts on the card what must be there before the work's command, which has its slot but is not yet posted. */
 km_status_t kmi_flow_prepare(km_session_t *session, kmi_operation_t *operation);
 
 /* Fetches the words of work that is done. */
 km_status_t kmi_flow_collect(km_session_t *session, const kmi_operation_t *operation);
-
-/* Makes room for outcomes, before the first submit. */
-km_status_t kmi_prepare_outcomes(kmi_flow_book_t *book);
 
 /* KM_ERROR_ARGUMENT unless the handle was that of a recent graph or thread. */
 km_status_t kmi_find_outcome(const kmi_flow_book_t *book, km_handle_t handle, kmi_outcome_t *out);
@@ -85,13 +82,6 @@ void kmi_flow_forget_run(kmi_flow_book_t *book);
 
 /* Adds, for instance, `graph 7 "jacobi" (cores 0-11)`. */
 void kmi_name_flow(kmi_text_t *text, const kmi_operation_t *operation);
-
-/* For a graph that is in front, `lap` after the last look: sets its watchdog to that of the node which is
- * nearest to its deadline. */
-km_status_t kmi_time_nodes(km_session_t *session, kmi_operation_t *operation, uint64_t lap);
-
-/* kmi_examine for a graph or a thread that is in front, and for the commands that it has on the cores. */
-km_status_t kmi_examine_flow(km_session_t *session, kmi_operation_t *operation, kmi_failure_t **out);
 
 /* Both take the sequence number of the flow's own command. */
 static inline uint32_t kmi_flow_status_address(uint32_t sequence) {

@@ -64,15 +64,13 @@ static km_status_t retire(km_session_t *session, kmi_operation_t *operation) {
         return kmi_fail_on_card(session, operation, race);
     }
     KMI_TRY(operation->flow ? kmi_flow_collect(session, operation) : KM_OK);
-    kmi_free_slot(&session->queue, operation);
     kmi_finish(session, operation);
     return KM_OK;
 }
 
 km_status_t kmi_retire_done(km_session_t *session) {
     KMI_LIST_EACH (kmi_operation_t, operation, &session->queue.on_card, line) {
-        const kmi_completion_t *completion =
-            kmi_ring_completion(&session->card, kmi_posted_sequence(operation));
+        const kmi_completion_t *completion = kmi_ring_completion(&session->card, operation->posted);
         if (completion && !operation->done && !operation->ending.failure) {
             operation = operation->batch ? kmi_batch_complete(session, operation) : operation;
             take_completion(&session->card, operation, completion);
@@ -87,6 +85,11 @@ km_status_t kmi_retire_done(km_session_t *session) {
 
 /* ---- To the card ---- */
 
+static bool follows_transfer_out_of_turn(const km_session_t *session, const kmi_operation_t *operation) {
+    const kmi_operation_t *oldest = KMI_LIST_FIRST(&session->transfers.out_of_turn, kmi_operation_t, line);
+    return oldest && oldest->number < operation->number;
+}
+
 /* If not, nothing behind it may be posted either. */
 static bool may_post(km_session_t *session, const kmi_operation_t *operation) {
     const kmi_queue_t *queue = &session->queue;
@@ -97,9 +100,8 @@ static bool may_post(km_session_t *session, const kmi_operation_t *operation) {
     if (operation->submission->count > 1 && kmi_free_spool(session) == KMI_SPOOLS) {
         return false;
     }
-    if (operation->dispatch.command.flags & KM_ORDERED
-            ? kmi_transfer_precedes(&session->transfers, operation->number)
-            : queue->barrier_slots != 0) {
+    if (operation->dispatch.command.flags & KM_ORDERED ? follows_transfer_out_of_turn(session, operation)
+                                                       : queue->barrier_slots != 0) {
         return false;
     }
     return queue->doomed_slots == 0 || !kmi_meets_doomed(queue, operation->dispatch.command.group);
@@ -143,28 +145,41 @@ static uint32_t take_slot(kmi_queue_t *queue, uint32_t unused) {
     return queue->sequence;
 }
 
-static km_status_t post_batch(km_session_t *session, kmi_operation_t *first, uint32_t count) {
-    kmi_queue_t *queue = &session->queue;
-    kmi_inbox_slot_t slot;
-    km_status_t status = kmi_batch_prepare(session, first, count, take_slot(queue, count), &slot);
-    queue->barrier_slots |= kmi_batch_shares_the_card(first->batch) ? 0 : kmi_slot_bit(first);
-    kmi_list_move(&queue->on_card, &first->line);
-    return status == KM_OK ? kmi_ring_post_slot(&session->card, &slot, NULL) : status;
+static km_status_t prepare_alone(km_session_t *session, kmi_operation_t *operation, kmi_inbox_slot_t *out) {
+    operation->dispatch.command.reserved[KMI_SEQUENCE] = operation->posted;
+    session->hooks->posted(session, operation);
+    KMI_TRY(operation->flow ? kmi_flow_prepare(session, operation) : KM_OK);
+    *out = kmi_dispatch_slot(&operation->dispatch);
+    out->command.flags |= follows_other_executable(&session->queue, operation) ? KMI_AWAITS_CORES : 0;
+    return KM_OK;
+}
+
+/* The dispatcher orders later work by the command's cores, the watch by those of the running step, and a
+ * failure cancels it by those that each step holds. Unless they all agree, it has to wait on the host. */
+static bool is_barrier(const kmi_card_t *card, const kmi_operation_t *steps, uint32_t count,
+                       km_range_t cores) {
+    for (const kmi_operation_t *step = steps; step < steps + count; step++) {
+        if (step->dispatch.command.group.count != cores.count ||
+            (step->dispatch.holds_all_cores && cores.count < kmi_card_cores(card))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static km_status_t post(km_session_t *session, kmi_operation_t *operation) {
     kmi_queue_t *queue = &session->queue;
-    kmi_dispatch_t *dispatch = &operation->dispatch;
-    dispatch->command.reserved[KMI_SEQUENCE] = take_slot(queue, 0);
-    if (dispatch->holds_all_cores && dispatch->command.group.count < kmi_card_cores(&session->card)) {
+    const kmi_payload_t *payload = operation->dispatch.payload;
+    kmi_inbox_slot_t slot;
+    uint32_t steps = kmi_batch_length(session, operation);
+    operation->posted = take_slot(queue, steps);
+    KMI_TRY(steps > 0 ? kmi_batch_prepare(session, operation, steps, &slot)
+                      : prepare_alone(session, operation, &slot));
+    if (is_barrier(&session->card, operation, kmi_most(steps, 1), slot.command.group)) {
         queue->barrier_slots |= kmi_slot_bit(operation);
     }
     kmi_list_move(&queue->on_card, &operation->line);
-    session->hooks->posted(session, operation);
-    KMI_TRY(operation->flow ? kmi_flow_prepare(session, operation) : KM_OK);
-    kmi_inbox_slot_t slot = kmi_dispatch_slot(dispatch);
-    slot.command.flags |= follows_other_executable(queue, operation) ? KMI_AWAITS_CORES : 0;
-    return kmi_ring_post_slot(&session->card, &slot, dispatch->payload ? dispatch->payload->data : NULL);
+    return kmi_ring_post_slot(&session->card, &slot, payload ? payload->data : NULL);
 }
 
 km_status_t kmi_feed_card(km_session_t *session) {
@@ -174,12 +189,11 @@ km_status_t kmi_feed_card(km_session_t *session) {
     for (kmi_link_t *passed = &queue->backlog; passed->later != &queue->backlog;) {
         kmi_operation_t *operation =
             kmi_list_item(&queue->backlog, passed->later, offsetof(kmi_operation_t, line));
-        bool is_transfer = operation->kind == KMI_OPERATION_TRANSFER;
-        if (is_transfer && kmi_finished_up_to(queue, operation->number - 1)) {
-            kmi_transfer_give_turn(session, operation);
+        if (operation->kind == KMI_OPERATION_TRANSFER) {
+            kmi_transfer_offer_turn(session, operation);
+            break;
         }
-        if (is_transfer || session->transfers.turn_taken || passed_over == KMI_SLOTS ||
-            !may_post(session, operation)) {
+        if (passed_over == KMI_SLOTS || !may_post(session, operation)) {
             break;
         }
         if ((session->hooks->observed(session) & KMI_OBSERVE_PAGES) && awaits_verdict(queue, operation)) {
@@ -192,8 +206,7 @@ km_status_t kmi_feed_card(km_session_t *session) {
             kmi_wake_waiters(session);
             break;
         }
-        uint32_t steps = kmi_batch_length(session, operation);
-        KMI_TRY(steps > 1 ? post_batch(session, operation, steps) : post(session, operation));
+        KMI_TRY(post(session, operation));
     }
     if (queue->sequence == announced) {
         return KM_OK;

@@ -7,16 +7,11 @@
 
 void kmi_queue_start(kmi_queue_t *queue) {
     kmi_list_start(&queue->unfinished);
-    kmi_list_start(&queue->marks);
     kmi_list_start(&queue->backlog);
     kmi_list_start(&queue->on_card);
 }
 
 /* ---- Submitting ---- */
-
-static bool is_mark(const kmi_submission_t *submission) {
-    return submission->operations->kind == KMI_OPERATION_MARK;
-}
 
 static bool has_room(km_session_t *session, void *unused) {
     (void)unused;
@@ -40,7 +35,7 @@ km_status_t kmi_check_live(const km_run_t *run) {
     return KM_OK;
 }
 
-km_status_t kmi_check_dispatch(const km_session_t *session, const kmi_dispatch_t *dispatch) {
+static km_status_t check_dispatch(const km_session_t *session, const kmi_dispatch_t *dispatch) {
     const kmi_payload_t *payload = dispatch->payload;
     for (uint32_t index = 0; payload && index < payload->tensor_count; index++) {
         const char *name = payload->tensors[index].name;
@@ -53,37 +48,35 @@ km_status_t kmi_check_dispatch(const km_session_t *session, const kmi_dispatch_t
     return kmi_is_launch(dispatch) ? KM_OK : kmi_check_live(dispatch->run);
 }
 
-/* Operations hold the addresses of tensors, so this comes after the lock was last dropped. */
-static km_status_t check_operation(km_session_t *session, const kmi_operation_t *operation) {
-    if (operation->kind != KMI_OPERATION_TRANSFER) {
-        return kmi_goes_to_card(operation) ? kmi_check_dispatch(session, &operation->dispatch) : KM_OK;
-    }
-    if (!kmi_tensor_lives(&session->tensors, operation->transfer.copy.tensor)) {
+static km_status_t check_transfer(km_session_t *session, const kmi_transfer_t *transfer) {
+    if (!kmi_tensor_lives(&session->tensors, transfer->copy.tensor)) {
         return KMI_ERROR(KM_ERROR_ARGUMENT, "the transfer's tensor has been destroyed");
+    }
+    for (size_t index = 0; index < transfer->dependency_count; index++) {
+        KMI_TRY(kmi_find_handle(&session->pool, transfer->dependencies[index].handle,
+                                &(kmi_submission_t *){NULL}));
     }
     return kmi_transfers_prepare(session);
 }
 
 static void enqueue(km_session_t *session, kmi_operation_t *operation) {
     kmi_queue_t *queue = &session->queue;
-    kmi_list_start(&operation->line);
+    kmi_list_append(&queue->unfinished, &operation->order);
     if (operation->kind == KMI_OPERATION_MARK) {
         operation->number = queue->submitted;
         operation->ending.content = KMI_CARRIES_TIME;
-        kmi_list_append(&queue->marks, &operation->order);
         return;
     }
     operation->number = ++queue->submitted;
-    kmi_list_append(&queue->unfinished, &operation->order);
     queue->unfinished_count++;
     session->hooks->submitted(session, operation);
-    if (kmi_goes_to_card(operation)) {
-        operation->dispatch.command.reserved[KMI_EPOCH] = queue->epoch;
-        operation->watchdog.deadline = operation->dispatch.deadline;
+    if (operation->kind == KMI_OPERATION_TRANSFER) {
+        kmi_transfer_enqueue(session, operation);
+        return;
     }
-    if (kmi_goes_to_card(operation) || !operation->transfer.out_of_turn) {
-        kmi_list_append(&queue->backlog, &operation->line);
-    }
+    operation->dispatch.command.reserved[KMI_EPOCH] = queue->epoch;
+    operation->watchdog.deadline = operation->dispatch.deadline;
+    kmi_list_append(&queue->backlog, &operation->line);
 }
 
 static void cancel_if_dependent(km_session_t *session, kmi_operation_t *operation) {
@@ -92,23 +85,23 @@ static void cancel_if_dependent(km_session_t *session, kmi_operation_t *operatio
         doomed |= kmi_inherit_failure(failure, operation, NULL);
     }
     if (doomed) {
-        kmi_end_doomed(session, operation);
+        kmi_finish(session, operation);
     }
 }
 
-km_status_t kmi_submit_after(km_session_t *session, kmi_submission_t *submission, const km_handle_t *after,
-                             size_t after_count, km_handle_t *out) {
-    KMI_TRY(is_mark(submission) ? kmi_check_usable(session) : kmi_await_room(session, true));
+km_status_t kmi_submit(km_session_t *session, kmi_submission_t *submission, km_handle_t *out) {
+    bool is_mark = submission->operations->kind == KMI_OPERATION_MARK;
+    KMI_TRY(is_mark ? kmi_check_usable(session) : kmi_await_room(session, true));
+    /* Operations hold the addresses of tensors, so they are checked after the lock was last dropped. */
     KMI_EACH_OPERATION (operation, submission) {
-        KMI_TRY(check_operation(session, operation));
-    }
-    for (size_t index = 0; index < after_count; index++) {
-        KMI_TRY(kmi_find_handle(&session->pool, after[index], &(kmi_submission_t *){NULL}));
+        KMI_TRY(kmi_goes_to_card(operation) ? check_dispatch(session, &operation->dispatch)
+                : is_mark                   ? KM_OK
+                                            : check_transfer(session, &operation->transfer));
     }
     if (out) {
-        kmi_give_handle(&session->pool, submission);
+        *out = kmi_give_handle(&session->pool, submission);
     }
-    session->queue.unfinished_submissions += !is_mark(submission);
+    session->queue.unfinished_submissions += !is_mark;
     submission->holders++;
     submission->unfinished = submission->count;
     KMI_EACH_OPERATION (operation, submission) {
@@ -116,21 +109,9 @@ km_status_t kmi_submit_after(km_session_t *session, kmi_submission_t *submission
         enqueue(session, operation);
         cancel_if_dependent(session, operation);
     }
-    if (after) {
-        kmi_transfer_await_handles(session, submission->operations, after, after_count);
-    }
-    if (out) {
-        *out = submission->handle;
-    }
     kmi_end_marks(session);
     kmi_progress(session);
     return KM_OK;
-}
-
-km_status_t kmi_submit(km_session_t *session, kmi_submission_t *submission, km_handle_t *out) {
-    km_status_t status = kmi_submit_after(session, submission, NULL, 0, out);
-    kmi_submission_release(&session->pool, submission);
-    return status;
 }
 
 /* ---- Waiting ---- */
@@ -142,8 +123,8 @@ static bool has_finished(km_session_t *session, void *submission) {
 
 km_status_t kmi_await_submission(km_session_t *session, kmi_submission_t *submission, uint64_t until) {
     KMI_TRY(kmi_await(session, has_finished, submission, until));
-    uint64_t first = is_mark(submission) ? 0 : submission->operations->number;
-    session->hooks->wait_ends(session, first, kmi_last_operation(submission)->number);
+    session->hooks->wait_ends(session, submission->operations->number,
+                              kmi_last_operation(submission)->number);
     return KM_OK;
 }
 

@@ -3,20 +3,20 @@
 #define KMI_QUEUE_H
 
 #include "firmware/protocol.h"
-#include "host/schedule/batch.h"
+#include "host/schedule/submission.h"
 
 /* The lists hold operations. */
 typedef struct {
-    kmi_link_t unfinished; /* all but marks, in the order submitted; so are the next two */
-    kmi_link_t marks;
-    kmi_link_t backlog; /* what waits for the card, and transfers that take their turn */
-    kmi_link_t on_card; /* in the order posted */
-    uint64_t submitted; /* the latest operation's number */
+    kmi_link_t unfinished; /* in the order submitted, as the next is. A mark ends when it is the first */
+    kmi_link_t backlog;    /* what waits for the card, and transfers that take their turn, until they end */
+    kmi_link_t on_card;    /* in the order posted */
+    uint64_t submitted;    /* the latest operation's number */
     uint32_t unfinished_count, unfinished_submissions; /* marks aside */
     uint64_t finished_count;                           /* of submissions */
     uint64_t taken_slots, doomed_slots;
+    uint64_t issued_slots;    /* the doomed whose cores have heard of them */
     uint64_t stopping_slots;  /* the doomed whose cores have been told to begin no more tile calls */
-    uint64_t barrier_slots;   /* those that hold more cores than the dispatcher knows of */
+    uint64_t barrier_slots;   /* those behind which only ordered work may be posted */
     uint32_t sequence;        /* the latest that was posted */
     uint32_t epoch;           /* counts destroyed tensors */
     uint32_t compiling;       /* calls that have dropped the lock, and go on to use their caller's tensors */
@@ -31,15 +31,9 @@ static inline uint32_t kmi_sequence_of(const kmi_operation_t *operation) {
     return kmi_goes_to_card(operation) ? operation->dispatch.command.reserved[KMI_SEQUENCE] : 0;
 }
 
-/* The number that the dispatcher has from the host, which for a step of a batch is the batch's. */
-static inline uint32_t kmi_posted_sequence(const kmi_operation_t *operation) {
-    return kmi_goes_to_card(operation) && operation->batch ? operation->batch->sequence
-                                                           : kmi_sequence_of(operation);
-}
-
+/* 0 for an operation that is not on the card. */
 static inline uint64_t kmi_slot_bit(const kmi_operation_t *operation) {
-    uint32_t sequence = kmi_posted_sequence(operation);
-    return (uint64_t)(sequence != 0) << sequence % KMI_SLOTS;
+    return (uint64_t)(operation->posted != 0) << operation->posted % KMI_SLOTS;
 }
 
 /* Whether every operation up to that number has finished. */
@@ -48,35 +42,14 @@ static inline bool kmi_finished_up_to(const kmi_queue_t *queue, uint64_t number)
     return !oldest || oldest->number > number;
 }
 
-/* Takes an operation off the card's books. */
-static inline void kmi_free_slot(kmi_queue_t *queue, kmi_operation_t *operation) {
-    uint64_t others = ~kmi_slot_bit(operation);
-    queue->taken_slots &= others;
-    queue->doomed_slots &= others;
-    queue->stopping_slots &= others;
-    queue->barrier_slots &= others;
-    kmi_list_remove(&operation->line);
-    if (operation->batch) {
-        kmi_batch_leave(operation, &queue->backlog);
-    }
-}
-
 /* Blocks, dropping the lock, until there is room for more work; or gives KM_ERROR_BUSY. */
 km_status_t kmi_await_room(km_session_t *session, bool may_block);
 
 /* KM_OK if the run takes commands. */
 km_status_t kmi_check_live(const km_run_t *run);
 
-/* KM_ERROR_ARGUMENT if one of its tensors has been destroyed, KM_ERROR_STOPPED if its run has stopped. */
-km_status_t kmi_check_dispatch(const km_session_t *session, const kmi_dispatch_t *dispatch);
-
 /* Awaits room, and then in one hold of the lock checks every operation and queues all or none. They keep what
- * they name alive from then on. `after` is NULL unless the only operation is a transfer out of turn, which
- * has room for that many dependencies. `out` may be NULL, or one of `after`. */
-km_status_t kmi_submit_after(km_session_t *session, kmi_submission_t *submission, const km_handle_t *after,
-                             size_t after_count, km_handle_t *out);
-
-/* The same with no `after`. It also releases the submission, after a failure too. */
+ * they name alive from then on. `out` may be NULL. The caller still has to release the submission. */
 km_status_t kmi_submit(km_session_t *session, kmi_submission_t *submission, km_handle_t *out);
 
 /* Block, dropping the lock, until that submission has finished, or all that is submitted by now. The errors

@@ -105,9 +105,10 @@ void kmi_submission_release(kmi_pool_t *pool, kmi_submission_t *submission) {
     }
 }
 
-void kmi_give_handle(kmi_pool_t *pool, kmi_submission_t *submission) {
+km_handle_t kmi_give_handle(kmi_pool_t *pool, kmi_submission_t *submission) {
     submission->handle = ((++pool->handles << INDEX_BITS | submission->index) ^ pool->salt) | HANDLE_MARK;
     submission->holders++;
+    return submission->handle;
 }
 
 void kmi_offer_handle(kmi_pool_t *pool, kmi_submission_t *submission) {

@@ -43,23 +43,26 @@ typedef struct {
 
 /* A handle that a transfer waits for. */
 typedef struct kmi_dependency {
-    struct kmi_dependency *next; /* of the same submission */
+    km_handle_t handle;
     kmi_operation_t *transfer;
+    struct kmi_dependency *next; /* on the same handle */
 } kmi_dependency_t;
 
 typedef struct {
-    kmi_link_t link; /* among those out of turn */
+    kmi_link_t link; /* among those that are ready to be copied */
     kmi_copy_t copy;
     kmi_payload_t *values; /* of a list's upload or a download; NULL if the caller lends them */
-    bool out_of_turn;      /* it waits only for the handles that it names */
-    size_t awaited;        /* those of them that have not finished */
+    bool out_of_turn;      /* it waits only for its dependencies; otherwise it has none */
+    size_t awaited;        /* unfinished dependencies, or 1 for its turn. At 0 it is the copier's to end */
+    size_t dependency_count;
     kmi_dependency_t *dependencies;
 } kmi_transfer_t;
 
 struct kmi_operation {
-    kmi_link_t order; /* among the unfinished operations, or marks */
-    kmi_link_t line;  /* in the backlog, on the card, ready to be copied, or following a failure */
+    kmi_link_t order; /* among the unfinished */
+    kmi_link_t line;  /* in the backlog, on the card, out of turn, or following a failure */
     kmi_operation_kind_t kind;
+    uint32_t posted; /* while it is on the card, the sequence number of its command or its batch; else 0 */
     kmi_submission_t *submission;
     uint64_t number; /* counts the session's operations from 1; a mark has the latest one's */
     kmi_ending_t ending;
@@ -68,11 +71,10 @@ struct kmi_operation {
         struct {
             kmi_dispatch_t dispatch;
             kmi_flow_t *flow;   /* of a graph or a thread */
-            kmi_batch_t *batch; /* while it is the step that stands for one on the card */
+            kmi_batch_t *batch; /* of the step that stands for one on the card, or did so last */
             kmi_watchdog_t watchdog;
             bool done;        /* the card says so; it may yet be cancelled */
             bool has_records; /* its kernels have printed, or were observed */
-            bool issued;      /* once doomed: its cores have heard of it */
         };
     };
 };
@@ -137,7 +139,7 @@ km_status_t kmi_pool_descriptor(kmi_pool_t *pool, int *out);
 km_status_t kmi_submission_create(kmi_pool_t *pool, size_t count, kmi_submission_t **out);
 void kmi_submission_release(kmi_pool_t *pool, kmi_submission_t *submission);
 
-void kmi_give_handle(kmi_pool_t *pool, kmi_submission_t *submission);
+km_handle_t kmi_give_handle(kmi_pool_t *pool, kmi_submission_t *submission);
 
 /* Keeps a finished submission for km_session_collect. */
 void kmi_offer_handle(kmi_pool_t *pool, kmi_submission_t *submission);

@@ -19,10 +19,12 @@ void kmi_totals_add(km_session_t *session, const kmi_operation_t *operation) {
         *total = (kmi_total_t){.handle = submission->handle};
     }
     kmi_counts_t counts;
-    if (total->handle != submission->handle || kmi_sequence_of(operation) == 0) {
+    uint32_t sequence = kmi_goes_to_card(operation) && operation->batch ? operation->batch->sequence
+                                                                        : kmi_sequence_of(operation);
+    if (total->handle != submission->handle || sequence == 0) {
         return;
     }
-    if (transport->table->count_account(transport, kmi_sequence_of(operation), &counts)) {
+    if (transport->table->count_account(transport, sequence, &counts)) {
         kmi_counts_gather(&total->counts, &counts, false);
     } else {
         total->handle = 0;

@@ -8,42 +8,44 @@ void kmi_transfers_start(kmi_transfers_t *transfers) {
     kmi_list_start(&transfers->out_of_turn);
 }
 
-static void make_ready(kmi_transfers_t *transfers, kmi_operation_t *operation) {
-    kmi_list_move(&transfers->ready, &operation->line);
-    kmi_beacon_advance(&transfers->bell);
-}
-
-void kmi_transfer_give_turn(km_session_t *session, kmi_operation_t *operation) {
-    session->transfers.turn_taken = true;
-    make_ready(&session->transfers, operation);
-}
-
+/* One thing less to wait for: a submission that it named, or with NULL anything else. */
 static void hear_of_end(km_session_t *session, kmi_operation_t *operation, const kmi_submission_t *named) {
     if (named && named->ending.failure) {
         kmi_inherit_failure(named->ending.failure, operation, named);
     }
     if (--operation->transfer.awaited == 0) {
-        make_ready(&session->transfers, operation);
+        kmi_list_append(&session->transfers.ready, &operation->transfer.link);
+        kmi_beacon_advance(&session->transfers.bell);
     }
 }
 
-void kmi_transfer_await_handles(km_session_t *session, kmi_operation_t *operation, const km_handle_t *after,
-                                size_t count) {
+void kmi_transfer_enqueue(km_session_t *session, kmi_operation_t *operation) {
     kmi_transfer_t *transfer = &operation->transfer;
-    kmi_list_append(&session->transfers.out_of_turn, &transfer->link);
-    transfer->awaited = count + 1; /* there may be no handle */
-    for (size_t index = 0; index < count; index++) {
+    transfer->awaited = transfer->dependency_count + 1;
+    if (!transfer->out_of_turn) {
+        kmi_list_append(&session->queue.backlog, &operation->line);
+        return;
+    }
+    kmi_list_append(&session->transfers.out_of_turn, &operation->line);
+    for (size_t index = 0; index < transfer->dependency_count; index++) {
+        kmi_dependency_t *dependency = &transfer->dependencies[index];
         kmi_submission_t *named = NULL;
-        kmi_find_handle(&session->pool, after[index], &named);
+        kmi_find_handle(&session->pool, dependency->handle, &named);
         session->hooks->awaits(session, operation, named);
         if (named->finished) {
             hear_of_end(session, operation, named);
         } else {
-            transfer->dependencies[index] = (kmi_dependency_t){named->dependents, operation};
-            named->dependents = &transfer->dependencies[index];
+            *dependency = (kmi_dependency_t){dependency->handle, operation, named->dependents};
+            named->dependents = dependency;
         }
     }
-    hear_of_end(session, operation, NULL);
+    hear_of_end(session, operation, NULL); /* it needs no turn */
+}
+
+void kmi_transfer_offer_turn(km_session_t *session, kmi_operation_t *operation) {
+    if (operation->transfer.awaited > 0 && kmi_finished_up_to(&session->queue, operation->number - 1)) {
+        hear_of_end(session, operation, NULL);
+    }
 }
 
 void kmi_transfers_note_finished(km_session_t *session, const kmi_submission_t *submission) {
