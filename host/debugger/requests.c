@@ -61,8 +61,8 @@ static bool write_memory(const kmi_gdb_thread_t *thread, const char *at) {
         return false;
     }
     memcpy(memory, given, bytes);
-    for (uint32_t number = 0; number < KMI_PROCESSORS && address < KMI_L1_BYTES; number++) {
-        kmi_processor_invalidate(&thread->processor->tile->processors[number]);
+    if (address < KMI_L1_BYTES) {
+        kmi_tile_invalidate(thread->processor->tile, UINT32_MAX);
     }
     return true;
 }

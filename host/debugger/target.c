@@ -8,7 +8,8 @@ static void add_threads(kmi_target_t *target, uint32_t core, uint32_t xy, const 
     for (km_role_t role = KM_READER; role <= KM_WRITER; role++) {
         if (image->settings.kernels[role].entry != 0) {
             kmi_gdb_thread_t *thread = &target->threads[core * KMI_ROLES + role];
-            *thread = (kmi_gdb_thread_t){&tile->processors[KMI_ROLE_PROCESSOR(role)], core, .role = role};
+            *thread =
+                (kmi_gdb_thread_t){kmi_tile_processor(tile, KMI_ROLE_PROCESSOR(role)), core, .role = role};
             target->by_processor[tile - target->card->tiles][KMI_ROLE_PROCESSOR(role)] = thread;
         }
     }

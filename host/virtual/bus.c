@@ -94,11 +94,7 @@ static bool invalidate_code(kmi_processor_t *processor, uint32_t bits) {
         return KMI_REFUSE(processor->hart.trap, KMI_TRAP_SILICON_RULE,
                           "processor NC cannot invalidate instruction caches");
     }
-    for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
-        if (bits >> number & 1) {
-            kmi_processor_invalidate(&processor->tile->processors[number]);
-        }
-    }
+    kmi_tile_invalidate(processor->tile, bits);
     return true;
 }
 

@@ -28,18 +28,8 @@ static void start_tile(kmi_tile_t *tile, kmi_virtual_t *card, uint32_t xy, uint8
     if (card->options.conditions.noc_dirty) {
         kmi_nius_dirty(tile);
     }
-    for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
-        kmi_processor_t *processor = &tile->processors[number];
-        processor->tile = tile;
-        processor->number = number;
-        processor->hart.l1 = l1;
-        processor->hart.execute = kmi_hart_execute;
-        processor->hart.ports = &tile->ports;
-        for (uint32_t scale = 0; scale < KMI_COUNT(processor->hart.private_units); scale++) {
-            processor->hart.private_units[scale] = KMI_PRIVATE_RAM_BYTES(number) >> scale;
-        }
-        processor->hart.queue_limit = number <= KMI_PROCESSOR_T0 ? KMI_ENGINE_QUEUE_WORDS : 0;
-        processor->hart.trap = &tile->traps[number];
+    for (uint32_t number = 0; number < KMI_PROCESSORS && card->strict; number++) {
+        kmi_tile_processor(tile, number);
     }
 }
 

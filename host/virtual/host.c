@@ -106,6 +106,25 @@ static km_status_t write_arc(kmi_virtual_t *card, uint64_t address, const void *
     return KM_OK;
 }
 
+/* A tile that is started again gets the same code again. The shared pages that hold it stay shared. */
+static bool write_around_shared(kmi_virtual_t *card, const kmi_place_t *place, const uint8_t *from,
+                                size_t bytes) {
+    kmi_tile_t *tile = place->tile;
+    if (!tile || bytes < KMI_LEAST_SHARED_BYTES || card->hooks.note_write) {
+        return false;
+    }
+    kmi_l1_view_t view = kmi_view_shared_pages(tile->ports.shared_pages, tile->l1);
+    uint32_t start = place->address, end = start + bytes;
+    if (!view.bytes || view.start < start || view.end > end ||
+        memcmp(view.bytes, from + (view.start - start), view.end - view.start) != 0) {
+        return false;
+    }
+    kmi_l1_write(card, tile, start, from, view.start - start);
+    kmi_l1_write(card, tile, view.end, from + (view.end - start), end - view.end);
+    kmi_scheduler_poke(&card->scheduler, tile);
+    return true;
+}
+
 km_status_t kmi_virtual_write(kmi_transport_t *transport, uint32_t xy, uint64_t address, const void *from,
                               size_t bytes) {
     kmi_virtual_t *card = (kmi_virtual_t *)transport;
@@ -125,8 +144,9 @@ km_status_t kmi_virtual_write(kmi_transport_t *transport, uint32_t xy, uint64_t 
     if (place.bank) {
         atomic_fetch_add_explicit(&card->host_dram_bytes_written, bytes, memory_order_relaxed);
     }
-    return kmi_place_write(card, &place, from, bytes, &why) ? KM_OK
-                                                            : KMI_ERROR(KM_ERROR_MEMORY, "%s", why.words);
+    bool written =
+        write_around_shared(card, &place, from, bytes) || kmi_place_write(card, &place, from, bytes, &why);
+    return written ? KM_OK : KMI_ERROR(KM_ERROR_MEMORY, "%s", why.words);
 }
 
 /* Gives false, having written nothing, if it is not worth sharing or cannot be shared. */
@@ -147,9 +167,7 @@ static bool write_shared(kmi_virtual_t *card, const kmi_rectangle_t *rectangle, 
             card->hooks.note_write(tile, address, bytes);
         }
         kmi_shared_pages_give(card->shared_pages, tile->l1);
-        for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
-            tile->processors[number].hart.shared_pages = card->shared_pages;
-        }
+        tile->ports.shared_pages = card->shared_pages;
         kmi_scheduler_poke(&card->scheduler, tile);
     }
     kmi_shared_pages_seal(card->shared_pages);

@@ -13,8 +13,9 @@ km_status_t kmi_virtual_survey(kmi_transport_t *transport, kmi_survey_t *out) {
     for (const kmi_tile_t *tile = card->tiles; tile < card->tiles + card->tile_count; tile++) {
         uint32_t bit = 1U << KMI_X(tile->xy);
         out->busy[KMI_Y(tile->xy)] |= kmi_tile_busy(tile) ? bit : 0;
-        for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
-            out->trapped[KMI_Y(tile->xy)] |= tile->processors[number].hart.state == KMI_TRAPPED ? bit : 0;
+        for (uint32_t left = tile->released; left != 0; left &= left - 1) {
+            bool trapped = tile->processors[__builtin_ctz(left)].hart.state == KMI_TRAPPED;
+            out->trapped[KMI_Y(tile->xy)] |= trapped ? bit : 0;
         }
     }
     kmi_tiles_release(card->tiles, card->tile_count);

@@ -18,6 +18,25 @@ static void scramble(kmi_hart_t *hart, uint64_t *random) {
     memset(hart->private_ram, (uint8_t)kmi_random(random), sizeof hart->private_ram);
 }
 
+kmi_processor_t *kmi_tile_processor(kmi_tile_t *tile, uint32_t number) {
+    kmi_processor_t *processor = &tile->processors[number];
+    if (tile->in_use >> number & 1) {
+        return processor;
+    }
+    tile->in_use |= 1U << number;
+    processor->tile = tile;
+    processor->number = number;
+    processor->hart.l1 = tile->l1;
+    processor->hart.execute = kmi_hart_execute;
+    processor->hart.ports = &tile->ports;
+    for (uint32_t scale = 0; scale < KMI_COUNT(processor->hart.private_units); scale++) {
+        processor->hart.private_units[scale] = KMI_PRIVATE_RAM_BYTES(number) >> scale;
+    }
+    processor->hart.queue_limit = number <= KMI_PROCESSOR_T0 ? KMI_ENGINE_QUEUE_WORDS : 0;
+    processor->hart.trap = &tile->traps[number];
+    return processor;
+}
+
 static void release(kmi_processor_t *processor) {
     kmi_tile_t *tile = processor->tile;
     kmi_hart_t *hart = &processor->hart;
@@ -56,17 +75,23 @@ static void reset_processors(kmi_tile_t *tile, uint32_t bits) {
     for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
         bool held = bits & KMI_RESET_BIT(number);
         if (held == (tile->released >> number & 1)) {
-            (held ? hold : release)(&tile->processors[number]);
+            (held ? hold : release)(kmi_tile_processor(tile, number));
         }
     }
 }
 
-void kmi_processor_invalidate(kmi_processor_t *processor) {
+static void invalidate(kmi_processor_t *processor) {
     processor->hart.code_changed = true;
     processor->hart.code_kept = false;
     processor->hart.lone_steps = LONE_STEPS;
     if (processor->tile->card->hooks.note_invalidation) {
         processor->tile->card->hooks.note_invalidation(processor);
+    }
+}
+
+void kmi_tile_invalidate(kmi_tile_t *tile, uint32_t processors) {
+    for (uint32_t left = processors & tile->in_use; left != 0; left &= left - 1) {
+        invalidate(&tile->processors[__builtin_ctz(left)]);
     }
 }
 

@@ -37,6 +37,7 @@ struct kmi_tile {
     uint32_t xy;
 
     _Alignas(64) uint32_t released; /* a bit for each processor that is not in reset */
+    uint32_t in_use;                /* and for each that holds more than zeros */
     uint32_t latched_clock;
     kmi_processor_t *running; /* NULL between turns, so also when the host reaches in */
     kmi_flights_t *flights;   /* NULL if requests end as they start */
@@ -52,6 +53,9 @@ struct kmi_tile {
     kmi_ports_t ports;
     kmi_trap_t traps[KMI_PROCESSORS];
 };
+
+/* Sets the processor up if this is its first use. Until then it is in reset, and costs the host no memory. */
+kmi_processor_t *kmi_tile_processor(kmi_tile_t *tile, uint32_t number);
 
 /* A write to the soft reset register. */
 bool kmi_tile_soft_reset(kmi_tile_t *tile, uint32_t bits, kmi_trap_t *trap);
@@ -73,8 +77,8 @@ static inline void kmi_processor_charge(kmi_processor_t *processor, uint32_t wor
     processor->tile->counters.instructions[processor->number] -= worth;
 }
 
-/* Has the processor take its code afresh from L1. */
-void kmi_processor_invalidate(kmi_processor_t *processor);
+/* Has the processors with these bits take their code afresh from L1. */
+void kmi_tile_invalidate(kmi_tile_t *tile, uint32_t processors);
 
 /* The registers that the host reaches too. An address that is none gives KMI_TRAP_LOAD or KMI_TRAP_STORE. */
 bool kmi_tile_load(kmi_tile_t *tile, uint32_t address, uint32_t *value, kmi_trap_t *trap);

@@ -193,7 +193,7 @@ static int64_t run_stream(kmi_virtual_t *const cards[2], uint32_t stream) {
     seed = stream;
     choose_guards();
     for (int side = 0; side < 2; side++) {
-        pair[side] = &cards[side]->tiles[1].processors[stream % KMI_PROCESSORS];
+        pair[side] = kmi_tile_processor(&cards[side]->tiles[1], stream % KMI_PROCESSORS);
         pair[side]->hart.code_changed = true;
     }
     uint8_t *code = pair[0]->hart.l1 + guards.code_start;

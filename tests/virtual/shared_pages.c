@@ -12,8 +12,9 @@ static uint8_t sent[BYTES];
 static kmi_tile_t *tile_at(uint32_t index) { return &kmi_virtual_card(card)->tiles[index]; }
 
 static bool tile_holds(uint32_t index, const uint8_t *bytes) {
-    const kmi_hart_t *hart = &tile_at(index)->processors[KMI_PROCESSOR_B].hart;
-    return kmi_l1_holds(kmi_view_shared_pages(hart->shared_pages, hart->l1), hart->l1, ADDRESS, bytes, BYTES);
+    const kmi_tile_t *tile = tile_at(index);
+    return kmi_l1_holds(kmi_view_shared_pages(tile->ports.shared_pages, tile->l1), tile->l1, ADDRESS, bytes,
+                        BYTES);
 }
 
 static void multicast(uint8_t salt) {
@@ -40,4 +41,26 @@ Test(shared_pages, a_write_changes_one_tile_and_is_seen) {
     }
     multicast(1);
     cr_assert(tile_holds(0, sent) && tile_holds(TILES, sent));
+}
+
+static bool is_shared(uint32_t index) {
+    return kmi_view_shared_pages(tile_at(index)->ports.shared_pages, tile_at(index)->l1).bytes != NULL;
+}
+
+Test(shared_pages, writing_the_same_bytes_again_keeps_them_shared) {
+    static uint8_t changed[BYTES], read[BYTES];
+    open_bare("virtual");
+    multicast(0);
+    if (!is_shared(0)) {
+        cr_skip_test("this host cannot share pages");
+    }
+    static const size_t offsets[] = {0, BYTES - 1, BYTES / 2};
+    for (uint32_t index = 0; index < 3; index++) {
+        memcpy(changed, sent, BYTES);
+        changed[offsets[index]] ^= 1;
+        OK(card->table->write(card, tile_at(index)->xy, ADDRESS, changed, BYTES));
+        cr_assert_eq(is_shared(index), offsets[index] != BYTES / 2, "only the ends are the tile's own");
+        OK(card->table->read(card, tile_at(index)->xy, ADDRESS, read, BYTES));
+        cr_assert_arr_eq(read, changed, BYTES);
+    }
 }

@@ -112,10 +112,14 @@ static bool holds(kmi_code_image_t *image, const uint8_t *l1, kmi_l1_view_t view
            holds_before_gap(image, l1, view);
 }
 
+static bool protect_code(const kmi_guards_t *guards) {
+    return guards->code_start % WORD == 0 && guards->code_start + WORD <= guards->code_end &&
+           guards->store_start >= guards->code_end;
+}
+
 static kmi_code_image_t *find_or_create(kmi_code_cache_t *cache, const kmi_hart_t *hart, kmi_l1_view_t view) {
     const kmi_guards_t *guards = &hart->guards;
-    if (guards->code_start % WORD != 0 || guards->code_start + WORD > guards->code_end ||
-        guards->store_start < guards->code_end) {
+    if (!protect_code(guards)) {
         return NULL;
     }
     for (kmi_link_t *link = cache->images.earlier; link != &cache->images; link = link->earlier) {
@@ -157,14 +161,18 @@ static kmi_code_image_t *take_image(kmi_code_cache_t *cache, kmi_hart_t *hart, k
 }
 
 static kmi_l1_view_t view_of(const kmi_hart_t *hart) {
-    return kmi_view_shared_pages(hart->shared_pages, hart->l1);
+    return kmi_view_shared_pages(hart->ports->shared_pages, hart->l1);
 }
 
 /* A view costs a system call, so the caller gives one if it has it. */
 static void change_image(kmi_code_cache_t *cache, kmi_hart_t *hart, const kmi_l1_view_t *view) {
     kmi_code_image_t *image = hart->code_kept ? kmi_find_recent_image(hart, &hart->guards) : NULL;
+    if (!image) {
+        kmi_l1_view_t none = {0};
+        image = take_image(cache, hart, view ? *view : protect_code(&hart->guards) ? view_of(hart) : none);
+    }
     hart->image_before = NULL;
-    kmi_use_image(hart, image ? image : take_image(cache, hart, view ? *view : view_of(hart)));
+    kmi_use_image(hart, image);
     hart->code_changed = hart->code_kept = false;
 }
 

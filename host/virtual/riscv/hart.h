@@ -14,6 +14,7 @@ enum { KMI_SLOT_WORDS = KMI_NOC_EXCLUDE / 4 + 1, KMI_ENGINE_QUEUE_WORDS = 512, K
 
 /* The tile's busiest registers, which do no more than hold a value. Translated code reaches them directly. */
 typedef struct {
+    const kmi_shared_pages_t *_Atomic shared_pages; /* no register: those that L1 has, or NULL */
     uint32_t slots[KMI_NOCS][KMI_NIU_SLOTS][16];
     uint8_t outstanding[KMI_NOCS][KMI_NIU_TRANSACTIONS];
     uint32_t queued_words;
@@ -74,7 +75,6 @@ typedef struct kmi_hart {
     uint32_t queue_limit;           /* 0 if the processor may not push Tensix instructions */
     uint32_t configuration;         /* the one CSR */
     kmi_guards_t guards;
-    const kmi_shared_pages_t *_Atomic shared_pages; /* that its L1 has, or NULL */
     kmi_recent_images_t recent;
 } kmi_hart_t;
 

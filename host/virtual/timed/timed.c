@@ -102,7 +102,7 @@ static void start_tile(kmi_timed_t *timed, uint32_t index) {
     for (uint32_t number = 0; number < KMI_PROCESSORS; number++) {
         kmi_timed_processor_t *self = &tile->processors[number];
         self->timer = (kmi_timer_t){.rank = 1 + index * KMI_PROCESSORS + number, .fire = kmi_timed_take_turn};
-        self->processor = &tile->tile->processors[number];
+        self->processor = kmi_tile_processor(tile->tile, number);
         self->tile = tile;
         self->processor->hart.execute = kmi_timed_execute;
         self->processor->hart.pipeline.shared_words = tile->shared_words;

@@ -41,15 +41,20 @@ static void add_l1(regions_t *regions, uint32_t start, uint32_t end) {
 static void add_ports(regions_t *regions, const kmi_writer_t *writer, kmi_instruction_t instruction) {
     uint32_t field = instruction.immediate % KMI_NIU_SLOT_BYTES;
     bool at_niu = writer->at_niu >> instruction.rs1 & 1;
+    bool at_port = writer->at_port >> instruction.rs1 & 1;
     if (instruction.operation == KMI_RV_LOAD) {
-        add(regions, (region_t){.kind = field == KMI_NOC_START ? AT_START : AT_OUTSTANDING},
-            at_niu ? FIRST : LAST);
+        if (at_niu || field == 0 || field == KMI_NOC_START || field >= KMI_NIU_OUTSTANDING(0)) {
+            add(regions, (region_t){.kind = field == KMI_NOC_START ? AT_START : AT_OUTSTANDING},
+                at_niu ? FIRST : LAST);
+        }
         return;
     }
-    if (field < KMI_SLOT_WORDS * sizeof(uint32_t) && instruction.rs1 != KMI_REGISTER_SP) {
+    if (field < KMI_SLOT_WORDS * sizeof(uint32_t)) {
         add(regions, (region_t){.kind = AT_SLOT}, at_niu ? FIRST : SECOND);
     }
-    add(regions, (region_t){.kind = AT_PUSH}, writer->at_port >> instruction.rs1 & 1 ? FIRST : LAST);
+    if (at_port || instruction.immediate == 0) {
+        add(regions, (region_t){.kind = AT_PUSH}, at_port ? FIRST : LAST);
+    }
 }
 
 static void add_for_stores(regions_t *regions, const kmi_guards_t *guards, uint32_t pc) {
@@ -82,6 +87,11 @@ static void add_for_loads(regions_t *regions, const kmi_guards_t *guards, uint32
 static regions_t regions_of(const kmi_writer_t *writer, kmi_instruction_t instruction) {
     bool storing = instruction.operation == KMI_RV_STORE || instruction.operation == KMI_RV_AMO;
     regions_t regions = {0};
+    /* A third of all accesses. A stack elsewhere works too, through the interpreter. */
+    if (instruction.rs1 == KMI_REGISTER_SP && instruction.operation != KMI_RV_AMO) {
+        add(&regions, (region_t){.kind = IN_PRIVATE_RAM}, FIRST);
+        return regions;
+    }
     (storing ? add_for_stores : add_for_loads)(&regions, writer->guards, writer->pc);
     if (storing && writer->in_gap >> instruction.rs1 & 1) {
         try_gap_first(&regions, writer->guards);

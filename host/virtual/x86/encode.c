@@ -18,7 +18,8 @@ void kmi_x86_word(kmi_x86_t *code, uint32_t word) {
     code->at += sizeof word;
 }
 
-static void put_operand(kmi_x86_t *code, uint32_t field, kmi_operand_t operand) {
+static inline __attribute__((always_inline)) void put_operand(kmi_x86_t *code, uint32_t field,
+                                                              kmi_operand_t operand) {
     enum { PLAIN, SMALL, LARGE, REGISTER };
     uint32_t base = operand.base % 8;
     bool plain = operand.displacement == 0 && base != KMI_RBP;
@@ -38,7 +39,8 @@ static void put_operand(kmi_x86_t *code, uint32_t field, kmi_operand_t operand) 
     }
 }
 
-static void put_opcode(kmi_x86_t *code, uint32_t opcode, uint32_t extension) {
+static inline __attribute__((always_inline)) void put_opcode(kmi_x86_t *code, uint32_t opcode,
+                                                             uint32_t extension) {
     static const uint8_t prefixes[] = {0, 0x66, 0xF3, 0xF2};
     if (opcode & KMI_LOCKED) {
         kmi_x86_byte(code, 0xF0);
@@ -56,16 +58,20 @@ static void put_opcode(kmi_x86_t *code, uint32_t opcode, uint32_t extension) {
 }
 
 void kmi_x86(kmi_x86_t *code, uint32_t opcode, uint32_t field, kmi_operand_t operand) {
-    put_opcode(code, opcode, extension_of(field, operand));
-    put_operand(code, field, operand);
+    kmi_x86_t here = *code; /* which no byte can overwrite, so it stays in a register */
+    put_opcode(&here, opcode, extension_of(field, operand));
+    put_operand(&here, field, operand);
+    *code = here;
 }
 
 void kmi_x86_vex(kmi_x86_t *code, uint32_t opcode, uint32_t field, uint32_t third, kmi_operand_t operand) {
-    kmi_x86_byte(code, 0xC4);
-    kmi_x86_byte(code, (extension_of(field, operand) ^ 7) << 5 | map_of(opcode));
-    kmi_x86_byte(code, (third ^ 15) << 3 | prefix_of(opcode));
-    kmi_x86_byte(code, opcode);
-    put_operand(code, field, operand);
+    kmi_x86_t here = *code;
+    kmi_x86_byte(&here, 0xC4);
+    kmi_x86_byte(&here, (extension_of(field, operand) ^ 7) << 5 | map_of(opcode));
+    kmi_x86_byte(&here, (third ^ 15) << 3 | prefix_of(opcode));
+    kmi_x86_byte(&here, opcode);
+    put_operand(&here, field, operand);
+    *code = here;
 }
 
 void kmi_x86_short(kmi_x86_t *code, uint32_t opcode, uint32_t host_register) {
