@@ -87,27 +87,26 @@ void kmi_doom(kmi_operation_t *operation, kmi_failure_t *failure, km_status_t st
     }
 }
 
-static km_status_t tell_text(const kmi_failure_t *failure, kmi_text_t *text, km_status_t status) {
+static km_status_t tell_text(km_status_t status, const kmi_text_t *text, const kmi_findings_t *findings) {
     kmi_set_error("%s", text->bytes ? text->bytes : "the host had no memory left for the report");
-    kmi_set_findings(failure->findings.entries, failure->findings.count);
-    kmi_text_free(text);
+    kmi_set_findings(findings->entries, findings->count);
     return status;
 }
 
 km_status_t kmi_failure_tell(const kmi_failure_t *failure) {
-    kmi_text_t text = {0};
-    kmi_text_add(&text, "%s", kmi_text_string(&failure->text));
-    return tell_text(failure, &text, failure->status);
+    return tell_text(failure->status, &failure->text, &failure->findings);
 }
 
-/* `text` holds the subject. */
+/* `text` holds the subject, and is freed. */
 static km_status_t tell_cancelled(const kmi_failure_t *cause, kmi_text_t *text) {
     kmi_text_add(text, " cancelled, because %s", kmi_text_string(&cause->text));
     if (!kmi_list_empty(&cause->link)) {
         kmi_text_add(text, "\nwork that depends on it is cancelled until that failure is reported: %s",
                      cause->orphaned ? "call km_session_sync" : "wait for its handle");
     }
-    return tell_text(cause, text, KM_ERROR_CANCELLED);
+    tell_text(KM_ERROR_CANCELLED, text, &cause->findings);
+    kmi_text_free(text);
+    return KM_ERROR_CANCELLED;
 }
 
 /* Adds a line for the cancelled orphans, which reports them. */
@@ -140,7 +139,7 @@ km_status_t kmi_report_submission(kmi_failures_t *failures, const kmi_submission
         mention_orphans(failures, &text);
     }
     if (tell) {
-        tell_text(failure, &text, status);
+        tell_text(status, &text, &failure->findings);
     }
     kmi_text_free(&text);
     mark_reported(failure);
@@ -168,40 +167,33 @@ void kmi_note_unheard(kmi_failures_t *failures, const kmi_submission_t *submissi
     }
 }
 
-static km_status_t report_cancelled_orphans(kmi_failures_t *failures) {
-    uint64_t count = failures->cancelled_orphans;
-    kmi_text_t text = {0};
-    kmi_text_add(&text, "%" PRIu64 " submission%s without a handle %s", count, kmi_plural(count),
-                 count == 1 ? "was" : "were");
-    tell_cancelled(failures->first_orphan_cause, &text);
-    forget_cancelled_orphans(failures);
-    return KM_ERROR_CANCELLED;
-}
-
 km_status_t kmi_report_outstanding(kmi_failures_t *failures, bool only_orphans) {
     if (kmi_card_is_lost(failures)) {
         return kmi_failure_tell(&failures->lost);
     }
-    kmi_failure_t *oldest = NULL;
+    km_status_t status = KM_OK; /* the oldest one's */
     kmi_text_t text = {0};
     kmi_findings_t findings = {0};
     KMI_LIST_EACH (kmi_failure_t, failure, &failures->unreported, link) {
         if (failure->ended && (failure->orphaned || !only_orphans)) {
             kmi_findings_append(&findings, &failure->findings);
-            kmi_text_add(&text, "%s%s", oldest ? "\nalso, " : "", kmi_text_string(&failure->text));
-            kmi_list_remove(&failure->link);
-            kmi_failure_release(oldest ? failure : NULL);
-            oldest = oldest ? oldest : failure;
+            kmi_text_add(&text, "%s%s", status != KM_OK ? "\nalso, " : "", kmi_text_string(&failure->text));
+            status = status != KM_OK ? status : failure->status;
+            mark_reported(failure);
         }
     }
-    if (!oldest) {
-        return failures->cancelled_orphans > 0 ? report_cancelled_orphans(failures) : KM_OK;
+    uint64_t cancelled = failures->cancelled_orphans;
+    if (status != KM_OK) {
+        mention_orphans(failures, &text);
+        tell_text(status, &text, &findings);
+        kmi_text_free(&text);
+        kmi_findings_free(&findings);
+    } else if (cancelled > 0) {
+        kmi_text_add(&text, "%" PRIu64 " submission%s without a handle %s", cancelled, kmi_plural(cancelled),
+                     cancelled == 1 ? "was" : "were");
+        status = tell_cancelled(failures->first_orphan_cause, &text);
+        forget_cancelled_orphans(failures);
     }
-    mention_orphans(failures, &text);
-    km_status_t status = tell_text(oldest, &text, oldest->status);
-    kmi_set_findings(findings.entries, findings.count);
-    kmi_findings_free(&findings);
-    kmi_failure_release(oldest);
     return status;
 }
 
