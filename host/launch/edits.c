@@ -26,7 +26,7 @@ km_status_t kmi_read_kernel_file(const char *path, kmi_text_t *out) {
 }
 
 /* A build that stops at a missing header lists nothing, so any header nearby may be the one to mend it. */
-static void witness_neighbours(kmi_witnesses_t *witnesses, const char *folder, const char *path) {
+static void fingerprint_neighbours(kmi_fingerprints_t *fingerprints, const char *folder, const char *path) {
     const char *slash = strrchr(path, '/');
     kmi_path_t place =
         kmi_path("%s/%.*s", path[0] == '/' ? "" : folder, slash ? (int)(slash - path) : 0, path);
@@ -34,7 +34,7 @@ static void witness_neighbours(kmi_witnesses_t *witnesses, const char *folder, c
     for (const struct dirent *item; listing && (item = readdir(listing));) {
         const char *ending = strrchr(item->d_name, '.');
         if (ending && (strcmp(ending, ".h") == 0 || strcmp(ending, ".c") == 0)) {
-            kmi_witness(witnesses, KMI_BY_STAMP, place.text, item->d_name);
+            kmi_fingerprint_file(fingerprints, KMI_BY_STAMP, place.text, item->d_name);
         }
     }
     if (listing) {
@@ -43,30 +43,30 @@ static void witness_neighbours(kmi_witnesses_t *witnesses, const char *folder, c
 }
 
 /* First all that counts for a good build, whose length is returned; then what counts for a broken one too. */
-static size_t take_witnesses(const kmi_variant_t *variant, bool broken, kmi_text_t *out) {
+static size_t take_fingerprints(const kmi_variant_t *variant, bool broken, kmi_text_t *out) {
     const char *folder = variant->recipe.folder;
     const kmi_words_t *inputs = &variant->edition.inputs;
-    kmi_witnesses_t witnesses = {0};
-    kmi_witness(&witnesses, KMI_BY_CONTENT, folder, variant->kernel->file);
+    kmi_fingerprints_t fingerprints = {0};
+    kmi_fingerprint_file(&fingerprints, KMI_BY_CONTENT, folder, variant->kernel->file);
     for (const char *path = NULL; (path = kmi_words_next(inputs, path));) {
-        kmi_witness(&witnesses, KMI_BY_CONTENT, folder, path);
+        kmi_fingerprint_file(&fingerprints, KMI_BY_CONTENT, folder, path);
     }
-    size_t length = witnesses.records.length;
+    size_t length = fingerprints.records.length;
     if (broken) {
-        witness_neighbours(&witnesses, folder, "");
+        fingerprint_neighbours(&fingerprints, folder, "");
         for (const char *path = NULL; (path = kmi_words_next(inputs, path));) {
-            witness_neighbours(&witnesses, folder, path);
+            fingerprint_neighbours(&fingerprints, folder, path);
         }
     }
     kmi_text_free(out);
-    *out = witnesses.records;
+    *out = fingerprints.records;
     return length;
 }
 
 static bool is_edited(const kmi_variant_t *variant) {
     const kmi_text_t *seen = &variant->edition.seen;
     kmi_text_t now = {0};
-    take_witnesses(variant, variant->edition.status != KM_OK, &now);
+    take_fingerprints(variant, variant->edition.status != KM_OK, &now);
     bool same =
         now.length > 0 && now.length == seen->length && memcmp(now.bytes, seen->bytes, now.length) == 0;
     kmi_text_free(&now);
@@ -122,8 +122,8 @@ static bool add_inputs(kmi_words_t *inputs, const kmi_words_t *read) {
     return inputs->count != before && !inputs->packed.cut_short;
 }
 
-/* Files are witnessed before the compiler reads them, so that an edit made meanwhile shows at the next
- * look. A build that read a header which nobody witnessed is therefore made again. */
+/* Files are fingerprinted before the compiler reads them, so that an edit made meanwhile shows at the next
+ * look. A build that read a header which nobody fingerprinted is therefore made again. */
 km_status_t kmi_follow_edits(kmi_variant_t *variant, bool *rebuilt, kmi_code_t **out) {
     kmi_edition_t *edition = &variant->edition;
     *rebuilt = is_edited(variant);
@@ -135,7 +135,7 @@ km_status_t kmi_follow_edits(kmi_variant_t *variant, bool *rebuilt, kmi_code_t *
         kmi_words_t read = {0};
         kmi_code_release(*out);
         *out = NULL;
-        good_length = take_witnesses(variant, true, &edition->seen);
+        good_length = take_fingerprints(variant, true, &edition->seen);
         km_status_t status = build_from_file(variant, &read, out);
         if (status == KM_ERROR_INTERRUPTED) {
             edition->seen.length = 0;

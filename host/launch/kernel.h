@@ -8,7 +8,7 @@
 /* What a watched variant was last built from, and how that went. Guarded by its kernel's `building`. */
 typedef struct {
     kmi_words_t inputs; /* the headers */
-    kmi_text_t seen;    /* the witnesses of those and of the file; empty before the first look */
+    kmi_text_t seen;    /* the fingerprints of those and of the file; empty before the first look */
     km_status_t status;
     kmi_text_t complaint;
 } kmi_edition_t;

@@ -179,17 +179,18 @@ static km_status_t start(const build_t *build, job_t *job) {
 static void keep(const build_t *build, const job_t *job) {
     kmi_path_t read = bench_file(job, ".read");
     kmi_path_t assembled = bench_file(job, ".assembled");
-    kmi_witnesses_t witnesses = {
+    kmi_fingerprints_t fingerprints = {
         .doubtful = kmi_defies_caching(&job->source) || kmi_defies_caching(&job->options.packed),
     };
-    kmi_witness_inputs(&witnesses, &(kmi_inputs_t){build->recipe->folder, build->workshop.path.text,
-                                                   job->file, read.text, assembled.text, build->started,
-                                                   job->with_picolibc ? build->picolibc.headers.text : NULL});
+    kmi_fingerprint_inputs(&fingerprints,
+                           &(kmi_inputs_t){build->recipe->folder, build->workshop.path.text, job->file,
+                                           read.text, assembled.text, build->started,
+                                           job->with_picolibc ? build->picolibc.headers.text : NULL});
     if (job->with_picolibc) {
-        kmi_witness(&witnesses, KMI_BY_STAMP, NULL, build->picolibc.archive.text);
+        kmi_fingerprint_file(&fingerprints, KMI_BY_STAMP, NULL, build->picolibc.archive.text);
     }
-    kmi_cache_put(job->key, &witnesses, &job->result);
-    kmi_text_free(&witnesses.records);
+    kmi_cache_put(job->key, &fingerprints, &job->result);
+    kmi_text_free(&fingerprints.records);
 }
 
 static void complain(build_t *build, const job_t *job, const kmi_text_t *words, int ending) {

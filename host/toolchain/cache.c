@@ -14,16 +14,16 @@
 /* Entries lie in shelves, by their first hex digit, so that making room looks at a sixteenth of them. */
 enum { FORMAT = 1, SHELF_BYTES = KMI_CACHE_BYTES / 16, NAME_LENGTH = 2 * KMI_DIGEST_BYTES, HOUR = 3600 };
 
-/* An entry is the result, the witnesses' records, and this. */
+/* An entry is the result, the fingerprints' records, and this. */
 typedef struct {
     uint32_t format, result_bytes;
     kmi_digest_t key;
     kmi_digest_t checksum; /* of all before it */
 } trailer_t;
 
-/* A witness's record is this and then its path, with a zero. */
+/* A fingerprint's record is this and then its path, with a zero. */
 typedef struct {
-    uint8_t evidence;
+    uint8_t kind;
     kmi_digest_t state; /* zeros if there is no such file */
 } record_t;
 
@@ -39,13 +39,13 @@ bool kmi_digest_add_stamp(kmi_digest_t *digest, const char *path) {
     return true;
 }
 
-static bool observe(kmi_evidence_t evidence, const char *folder, const char *path, kmi_digest_t *state) {
+static bool observe(kmi_fingerprint_kind_t kind, const char *folder, const char *path, kmi_digest_t *state) {
     *state = (kmi_digest_t){0};
     if (path[0] != '/' && !folder) {
         return true;
     }
     kmi_path_t whole = path[0] == '/' ? kmi_path("%s", path) : kmi_path("%s/%s", folder, path);
-    if (evidence == KMI_BY_STAMP) {
+    if (kind == KMI_BY_STAMP) {
         return kmi_digest_add_stamp(state, whole.text);
     }
     kmi_text_t content = {0};
@@ -58,14 +58,15 @@ static bool observe(kmi_evidence_t evidence, const char *folder, const char *pat
     return present || absent;
 }
 
-void kmi_witness(kmi_witnesses_t *witnesses, kmi_evidence_t evidence, const char *folder, const char *path) {
-    record_t record = {.evidence = evidence};
-    witnesses->doubtful |= !observe(evidence, folder, path, &record.state);
-    kmi_text_append(&witnesses->records, &record, sizeof record);
-    kmi_text_append(&witnesses->records, path, strlen(path) + 1);
+void kmi_fingerprint_file(kmi_fingerprints_t *fingerprints, kmi_fingerprint_kind_t kind, const char *folder,
+                          const char *path) {
+    record_t record = {.kind = kind};
+    fingerprints->doubtful |= !observe(kind, folder, path, &record.state);
+    kmi_text_append(&fingerprints->records, &record, sizeof record);
+    kmi_text_append(&fingerprints->records, path, strlen(path) + 1);
 }
 
-static bool witnesses_stand(const char *records, const char *end, const char *folder) {
+static bool fingerprints_match(const char *records, const char *end, const char *folder) {
     while (records != end) {
         const char *path = records + sizeof(record_t);
         const char *zero = path < end ? memchr(path, '\0', end - path) : NULL;
@@ -75,7 +76,7 @@ static bool witnesses_stand(const char *records, const char *end, const char *fo
         record_t record;
         kmi_digest_t state;
         memcpy(&record, records, sizeof record);
-        if (!observe(record.evidence, folder, path, &state) || !kmi_digests_equal(state, record.state)) {
+        if (!observe(record.kind, folder, path, &state) || !kmi_digests_equal(state, record.state)) {
             return false;
         }
         records = zero + 1;
@@ -129,8 +130,8 @@ kmi_lookup_t kmi_cache_get(kmi_digest_t key, const char *folder, kmi_text_t *res
         kmi_text_free(&entry);
         return KMI_CACHE_EMPTY;
     }
-    if (!witnesses_stand(entry.bytes + trailer.result_bytes, entry.bytes + entry.length - sizeof trailer,
-                         folder)) {
+    if (!fingerprints_match(entry.bytes + trailer.result_bytes, entry.bytes + entry.length - sizeof trailer,
+                            folder)) {
         kmi_text_free(&entry);
         return KMI_CACHE_OUTDATED;
     }
@@ -197,15 +198,15 @@ static void make_room(kmi_path_t entry, uint64_t needed) {
     closedir(shelf);
 }
 
-void kmi_cache_put(kmi_digest_t key, const kmi_witnesses_t *witnesses, const kmi_text_t *result) {
+void kmi_cache_put(kmi_digest_t key, const kmi_fingerprints_t *fingerprints, const kmi_text_t *result) {
     kmi_path_t path = entry_path(key);
-    if (witnesses->doubtful || witnesses->records.cut_short || result->cut_short || !path.text[0]) {
+    if (fingerprints->doubtful || fingerprints->records.cut_short || result->cut_short || !path.text[0]) {
         return;
     }
     kmi_text_t entry = {0};
     trailer_t trailer = {.format = FORMAT, .result_bytes = result->length, .key = key};
     kmi_text_append(&entry, kmi_text_string(result), result->length);
-    kmi_text_append(&entry, kmi_text_string(&witnesses->records), witnesses->records.length);
+    kmi_text_append(&entry, kmi_text_string(&fingerprints->records), fingerprints->records.length);
     kmi_text_append(&entry, &trailer, offsetof(trailer_t, checksum));
     trailer.checksum = kmi_digest(entry.bytes, entry.length);
     kmi_text_append(&entry, &trailer.checksum, sizeof trailer.checksum);

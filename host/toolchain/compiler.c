@@ -94,18 +94,18 @@ km_status_t kmi_compiler_tool(kmi_workshop_t *workshop, const kmi_compiler_t *co
 }
 
 /* The answers are the identity, and then the path of libgcc. */
-static km_status_t interview(kmi_workshop_t *workshop, kmi_compiler_t *compiler, kmi_witnesses_t *parts,
+static km_status_t interview(kmi_workshop_t *workshop, kmi_compiler_t *compiler, kmi_fingerprints_t *parts,
                              kmi_text_t *answers) {
     static const char *const tools[] = {"cc1", "as", "ld"};
     KMI_TRY(kmi_compiler_ask(workshop, compiler, "-print-libgcc-file-name", &compiler->libgcc));
     if (compiler->libgcc.text[0] != '/' || access(compiler->libgcc.text, R_OK) != 0) {
         return refuse(compiler, "libgcc", &compiler->libgcc);
     }
-    kmi_witness(parts, KMI_BY_STAMP, NULL, compiler->libgcc.text);
+    kmi_fingerprint_file(parts, KMI_BY_STAMP, NULL, compiler->libgcc.text);
     for (size_t index = 0; index < KMI_COUNT(tools); index++) {
         kmi_path_t tool;
         KMI_TRY(kmi_compiler_tool(workshop, compiler, tools[index], &tool));
-        kmi_witness(parts, KMI_BY_STAMP, NULL, tool.text);
+        kmi_fingerprint_file(parts, KMI_BY_STAMP, NULL, tool.text);
     }
     kmi_digest_t identity = compiler->identity;
     kmi_digest_add(&identity, parts->records.bytes, parts->records.length);
@@ -126,7 +126,7 @@ km_status_t kmi_compiler_find(kmi_workshop_t *workshop, kmi_compiler_t *out) {
     kmi_text_t answers = {0};
     km_status_t status = KM_OK;
     if (kmi_cache_get(key, NULL, &answers) != KMI_CACHE_HIT || answers.length <= sizeof out->identity) {
-        kmi_witnesses_t parts = {0};
+        kmi_fingerprints_t parts = {0};
         kmi_text_free(&answers);
         status = interview(workshop, out, &parts, &answers);
         if (status == KM_OK) {

@@ -72,10 +72,11 @@ static bool changed_since(struct timespec changed, struct timespec started) {
 }
 
 /* The file is looked at after the compiler has run, so it counts only if it is older than that run. */
-static void witness(kmi_witnesses_t *witnesses, const kmi_inputs_t *inputs, const char *path, bool was_read) {
-    kmi_witness(witnesses, KMI_BY_CONTENT, inputs->folder, path);
+static void fingerprint_input(kmi_fingerprints_t *fingerprints, const kmi_inputs_t *inputs, const char *path,
+                              bool was_read) {
+    kmi_fingerprint_file(fingerprints, KMI_BY_CONTENT, inputs->folder, path);
     if (path[0] != '/' && !inputs->folder) {
-        witnesses->doubtful |= was_read;
+        fingerprints->doubtful |= was_read;
         return;
     }
     kmi_path_t whole = path[0] == '/' ? kmi_path("%s", path) : kmi_path("%s/%s", inputs->folder, path);
@@ -83,11 +84,11 @@ static void witness(kmi_witnesses_t *witnesses, const kmi_inputs_t *inputs, cons
     struct stat facts, link;
     bool may_defy = was_read && !(inputs->library && after_prefix(path, inputs->library));
     if (kmi_read_file(whole.text, &content, &facts)) {
-        witnesses->doubtful |=
+        fingerprints->doubtful |=
             changed_since(facts.st_ctim, inputs->started) || lstat(whole.text, &link) != 0 ||
             changed_since(link.st_ctim, inputs->started) || (may_defy && kmi_defies_caching(&content));
     } else {
-        witnesses->doubtful |= was_read;
+        fingerprints->doubtful |= was_read;
     }
     kmi_text_free(&content);
 }
@@ -116,7 +117,8 @@ static void note_search(searches_t *searches, const char *path, const kmi_inputs
     }
 }
 
-static void witness_shadows(kmi_witnesses_t *witnesses, const kmi_inputs_t *inputs, const kmi_words_t *read) {
+static void fingerprint_shadows(kmi_fingerprints_t *fingerprints, const kmi_inputs_t *inputs,
+                                const kmi_words_t *read) {
     searches_t searches = {0};
     kmi_words_add(&searches.places, "%s", "");
     for (const char *path = NULL; (path = kmi_words_next(read, path));) {
@@ -126,26 +128,26 @@ static void witness_shadows(kmi_witnesses_t *witnesses, const kmi_inputs_t *inpu
         for (const char *spelling = NULL; (spelling = kmi_words_next(&searches.spellings, spelling));) {
             kmi_path_t shadow = kmi_path("%s%s", place, spelling);
             if (!kmi_words_have(read, shadow.text)) {
-                witness(witnesses, inputs, shadow.text, false);
+                fingerprint_input(fingerprints, inputs, shadow.text, false);
             }
         }
     }
-    witnesses->doubtful |= searches.places.packed.cut_short || searches.spellings.packed.cut_short;
+    fingerprints->doubtful |= searches.places.packed.cut_short || searches.spellings.packed.cut_short;
     kmi_words_free(&searches.places);
     kmi_words_free(&searches.spellings);
 }
 
-void kmi_witness_inputs(kmi_witnesses_t *witnesses, const kmi_inputs_t *inputs) {
+void kmi_fingerprint_inputs(kmi_fingerprints_t *fingerprints, const kmi_inputs_t *inputs) {
     kmi_words_t read = {0};
-    witnesses->doubtful |= !read_prerequisites(inputs->compiler_list, &read);
-    witness_shadows(witnesses, inputs, &read);
-    witnesses->doubtful |= !read_prerequisites(inputs->assembler_list, &read);
+    fingerprints->doubtful |= !read_prerequisites(inputs->compiler_list, &read);
+    fingerprint_shadows(fingerprints, inputs, &read);
+    fingerprints->doubtful |= !read_prerequisites(inputs->assembler_list, &read);
     for (const char *path = NULL; (path = kmi_words_next(&read, path));) {
         /* The assembler lists the source's name whether or not it opened a file of that name. */
         if (strcmp(path, inputs->file) == 0) {
-            kmi_witness(witnesses, KMI_BY_CONTENT, inputs->folder, path);
+            kmi_fingerprint_file(fingerprints, KMI_BY_CONTENT, inputs->folder, path);
         } else if (!after_prefix(path, inputs->workshop)) {
-            witness(witnesses, inputs, path, true);
+            fingerprint_input(fingerprints, inputs, path, true);
         }
     }
     kmi_words_free(&read);

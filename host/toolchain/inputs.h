@@ -17,7 +17,7 @@ typedef struct {
     const char *library; /* picolibc's headers, or NULL. They name __has_include but never use it */
 } kmi_inputs_t;
 
-void kmi_witness_inputs(kmi_witnesses_t *witnesses, const kmi_inputs_t *inputs);
+void kmi_fingerprint_inputs(kmi_fingerprints_t *fingerprints, const kmi_inputs_t *inputs);
 
 /* Adds the headers in the compiler's list that the user may edit: not ours, and not the system's. */
 void kmi_list_headers(kmi_words_t *headers, const char *compiler_list, const char *workshop);
