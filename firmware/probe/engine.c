@@ -36,6 +36,7 @@ enum { BLOCK_ROWS = 8, OTHER_TILE = 2 * KMI_TILE_ROWS, OTHER_HALF = 4 * KMI_TILE
 #define FIRST_PRODUCT(index) PRODUCT(0)
 #define FIRST_SUM(index) KMI_ISSUE(ELWADD);
 #define MOVE(index) KMI_ISSUE(KMI_MOVA2D(0, (index)*BLOCK_ROWS));
+#define UNPACK(index) KMI_ISSUE(KMI_UNPACR(0, 0)); /* into the bank that the matrix unit does not hold */
 #define MULTIPLY_ADD(to) KMI_ISSUE(KMI_VECTOR(SFPMAD, (to) << 4 | ONE, KMI_VECTOR_ZERO, (to), 0));
 #define DEPENDENT_MULTIPLY_ADD(index) MULTIPLY_ADD(0)
 #define INDEPENDENT_MULTIPLY_ADD(index) MULTIPLY_ADD((index) % 4)
@@ -60,6 +61,7 @@ LOOP(product_on_same_rows, TIMES_64(FIRST_PRODUCT, 0))
 LOOP(sum_on_same_rows, TIMES_64(FIRST_SUM, 0))
 STREAM(product_on_all_rows, PRODUCT)
 STREAM(moves_to_dst, MOVE)
+STREAM(unpacks_of_tiles, UNPACK)
 STREAM(dependent_multiply_adds, DEPENDENT_MULTIPLY_ADD)
 STREAM(independent_multiply_adds, INDEPENDENT_MULTIPLY_ADD)
 STREAM(dependent_integer_sums, INTEGER_SUM)

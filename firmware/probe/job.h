@@ -19,7 +19,7 @@
     X(engine_nothing) X(engine_scalars) X(product_on_same_rows) X(sum_on_same_rows) X(product_on_all_rows) \
     X(moves_to_dst) X(dependent_multiply_adds) X(independent_multiply_adds) X(dependent_integer_sums) \
     X(dependent_integer_products) X(transposes) X(swaps) X(lane_shuffles) X(vector_loads) X(vector_stores) \
-    X(one_half_by_1) X(one_half_by_4) X(one_half_by_8) X(one_half_by_32) X(both_halves)
+    X(one_half_by_1) X(one_half_by_4) X(one_half_by_8) X(one_half_by_32) X(both_halves) X(unpacks_of_tiles)
 // clang-format on
 
 #ifndef __ASSEMBLER__

@@ -136,7 +136,6 @@ static void time_unpack(kmi_engine_time_t *engine, uint32_t word) {
     kmi_source_time_t *source = &engine->sources[unit];
     bool moves = kmi_isa_opcode(word) == KMI_ISA_UNPACR;
     uint32_t per_tile = source->writes_dst                    ? KMI_UNPACK_TILE_TO_DST
-                        : kmi_data_has_blocks(source->format) ? KMI_UNPACK_TILE_BLOCKS
                         : kmi_data_bits(source->format) == 32 ? KMI_UNPACK_TILE_WIDE
                                                               : KMI_UNPACK_TILE_NARROW;
     uint32_t cycles = moves ? kmi_divide_up((uint64_t)source->values * per_tile, TILE_VALUES) : 1;
@@ -147,6 +146,7 @@ static void time_unpack(kmi_engine_time_t *engine, uint32_t word) {
         source->filled[source->unpack_bank] = engine->units[unit].done_at;
         source->unpack_bank ^= 1;
     }
+    engine->gate += moves ? KMI_UNPACK_START - 1 : 0;
 }
 
 static void time_pack(kmi_engine_time_t *engine, uint32_t word) {

@@ -73,10 +73,9 @@ enum {
     KMI_VECTOR_PRODUCT_LATENCY = 2,     /* py: additions and multiplications; other instructions take 1 */
     KMI_VECTOR_SHUFFLE = 2,             /* py: a swap or a move across lanes occupies the unit so long */
     KMI_DST_HALF_SWITCH = 6,            /* py: between the matrix and vector units on one half of Dst */
-    KMI_UNPACK_START = 2,               /* py */
-    KMI_UNPACK_TILE_NARROW = 32,        /* Komorebi: values of 16 bits */
-    KMI_UNPACK_TILE_WIDE = 42,          /* Komorebi: of 32 bits */
-    KMI_UNPACK_TILE_BLOCKS = 30,        /* Komorebi: bfloat8_b; assumed for bfloat4_b */
+    KMI_UNPACK_START = 2,               /* Tensix: to find the address, for which the thread waits too */
+    KMI_UNPACK_TILE_NARROW = 19,        /* Komorebi: a bound, for 16 bits; assumed for block floats */
+    KMI_UNPACK_TILE_WIDE = 42,          /* Komorebi: values of 32 bits */
     KMI_UNPACK_TILE_TO_DST = 47,        /* Komorebi */
     KMI_PACK_TILE_NARROW = 27,          /* Komorebi */
     KMI_PACK_TILE_BLOCKS = 28,          /* Komorebi: bfloat8_b; assumed for bfloat4_b */

@@ -1,4 +1,4 @@
-/* What the timed engine charges for block floats. */
+/* What the timed engine charges for unpacking and packing. */
 #include <criterion/criterion.h>
 
 #include "firmware/tensix.h"
@@ -10,7 +10,7 @@ static void configure(kmi_engine_time_t *engine, uint32_t word, uint32_t value) 
     kmi_engine_time_push(engine, KMI_WRCFG(word, 0), 0);
 }
 
-Test(block_floats, move_at_the_published_rates) {
+Test(unpackers, and_the_packer_move_narrow_tiles_at_the_published_rates) {
     for (kmi_format_t format = KMI_FORMAT_BFLOAT16; format <= KMI_FORMAT_BFLOAT4; format++) {
         kmi_engine_time_t engine = {0};
         uint64_t busy[KMI_ENGINE_KINDS] = {0};
@@ -22,7 +22,16 @@ Test(block_floats, move_at_the_published_rates) {
             kmi_engine_time_push(&engine, KMI_PACR(0, 0, 0), 0);
         }
         kmi_engine_time_take_busy(&engine, busy);
-        cr_expect_eq(busy[KMI_ENGINE_UNPACK], format == KMI_FORMAT_BFLOAT16 ? 32 : 30);
+        cr_expect_eq(busy[KMI_ENGINE_UNPACK], 19);
         cr_expect_eq(busy[KMI_ENGINE_PACK], format == KMI_FORMAT_BFLOAT16 ? 27 : 28);
     }
+}
+
+Test(unpackers, hold_their_thread_for_two_cycles) {
+    kmi_engine_time_t engine = {0};
+    kmi_engine_time_push(&engine, KMI_SET_COUNT(KMI_SOURCE_A | KMI_SOURCE_B, KMI_TILE_VALUES), 0);
+    uint64_t before = engine.gate;
+    kmi_engine_time_push(&engine, KMI_UNPACR(0, 1), 0);
+    kmi_engine_time_push(&engine, KMI_UNPACR(1, 1), 0);
+    cr_expect_eq(engine.gate - before, 4);
 }
