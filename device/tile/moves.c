@@ -32,22 +32,23 @@ static inline __attribute__((always_inline)) void move_source_to(uint32_t to, bo
 
 void kmi_move_source_to(uint32_t to, bool transposed) { move_source_to(to, transposed); }
 
-/* With the unpacker aimed. */
+/* With the unpacker aimed. On the way to Dst it is set while the other units finish with that register. */
 static inline __attribute__((always_inline)) void unpack_tile(uint32_t to, uint32_t address,
                                                               kmi_route_t route) {
     kmi_set_scalar(0, KMI_L1_UNITS(address));
     if (route == KMI_INTO_DST) {
         kmi_push(KMI_SETDMAREG(2, KMI_UNPACK_POSITION(kmi_first_row(to))));
         KMI_ISSUE(KMI_SETDMAREG(3, 0));
-    }
-    KMI_ISSUE(KMI_STALLWAIT(KMI_WAIT_SCALAR | KMI_WAIT_ALL));
-    KMI_ISSUE(KMI_WRCFG(KMI_CONFIG_UNPACK_ADDRESS, 0));
-    if (route == KMI_INTO_DST) {
+        KMI_ISSUE(KMI_HOLD_SETTINGS(KMI_WAIT_UNPACK_A));
+        KMI_ISSUE(KMI_WRCFG(KMI_CONFIG_UNPACK_ADDRESS, 0));
         KMI_ISSUE(KMI_WRCFG(KMI_CONFIG_UNPACK_POSITION, 1));
         KMI_ISSUE(KMI_FIRST_TILES);
+        KMI_ISSUE(KMI_STALLWAIT(KMI_WAIT_ALL));
         KMI_ISSUE(KMI_UNPACR(0, 0));
         kmi_self()->unpacking = to;
     } else {
+        KMI_ISSUE(KMI_STALLWAIT(KMI_WAIT_SCALAR | KMI_WAIT_ALL));
+        KMI_ISSUE(KMI_WRCFG(KMI_CONFIG_UNPACK_ADDRESS, 0));
         KMI_ISSUE(KMI_FIRST_TILES);
         KMI_ISSUE(KMI_UNPACR(0, 1));
         move_source_to(to, route == KMI_INTO_SOURCE_TRANSPOSED);
