@@ -189,7 +189,8 @@ enum {
     KMI_PACK_STEPS = 4,
     KMI_ROWS_BY_POSITION = 4,
     KMI_STEP_REWIND_SOURCES = 0x8080,
-    KMI_STEP_NEXT_PHASE = 0x2000,   /* in a Dst step, whose low ten bits are rows */
+    KMI_STEP_ROWS = 0x3FF,          /* of a Dst step; the counter wraps round within as many bits */
+    KMI_STEP_NEXT_PHASE = 0x2000,   /* in a Dst step */
     KMI_STEP_REWIND_PHASE = 0x8000, /* likewise */
     KMI_STEP_REWIND_PACK = 0x20,    /* in a pack step, whose low four bits are rows */
 };
@@ -210,7 +211,8 @@ enum { KMI_SOURCE_A = 1, KMI_SOURCE_B = 2, KMI_PACKER = 4 };
 enum { KMI_HIGHEST_UNPACK_Y = 255 };
 
 #define KMI_UNPACR(is_b, hand_over) KMI_INSTRUCTION(UNPACR, (is_b) << 23 | (hand_over) << 6 | 0x81)
-#define KMI_UNPACR_AND_STEP (KMI_UNPACR(0, 0) | 1 << 21 | 1 << 17) /* both Y counters */
+#define KMI_UNPACR_AND_NEXT_TILE(is_b) (KMI_UNPACR(is_b, 1) | 1 << 17) /* the input's Y counter */
+#define KMI_UNPACR_AND_STEP (KMI_UNPACR(0, 0) | 1 << 21 | 1 << 17)     /* both Y counters */
 #define KMI_UNPACR_B_AND_NEXT_FACE (KMI_UNPACR(1, 0) | 1 << 19)
 
 /* Fills a bank of SrcB with zeros, and hands it over. */

@@ -28,8 +28,9 @@ static void set_thread_words(void) {
     set_step(KMI_RIGHT_FACE_ACROSS, 0, 0); /* kmi_pair_sources completes these two */
     set_step(KMI_RIGHT_FACE_DOWN, 0, 0);
     set_step(KMI_NEXT_PHASE, KMI_STEP_REWIND_SOURCES, KMI_STEP_NEXT_PHASE);
-    set_step(KMI_NEXT_FOUR_ROWS, 0, 4);
-    set_step(KMI_NEXT_VECTOR, 0, 2);
+    set_step(KMI_OTHER_STAYING_TILE, KMI_STEP_REWIND_SOURCES, 0);
+    set_step(KMI_NEXT_PASSING_TILE, KMI_STEP_REWIND_SOURCES, 0);
+    kmi_set_vector_steps();
     kmi_push(KMI_SETC16(KMI_THREAD_PACK_STEP + KMI_PACK_ON, 4));
     kmi_push(KMI_SETC16(KMI_THREAD_PACK_STEP + KMI_PACK_REWIND, KMI_STEP_REWIND_PACK));
 }

@@ -57,6 +57,8 @@ enum {
     KMI_NEXT_FOUR_ROWS,
     KMI_NEXT_VECTOR,
     KMI_NEXT_EIGHT_ROWS = KMI_RIGHT_FACE_ACROSS, /* of both sources, with KMI_PAIR_ELEMENTS */
+    KMI_OTHER_STAYING_TILE = KMI_NEXT_FOUR_ROWS, /* a block product borrows these two while it runs */
+    KMI_NEXT_PASSING_TILE = KMI_NEXT_VECTOR,
 };
 enum { KMI_PACK_ON, KMI_PACK_REWIND };
 
@@ -81,6 +83,11 @@ static inline void kmi_configure(uint32_t config_word, uint32_t value) {
     kmi_push(KMI_SETDMAREG(1, value >> 16));
     KMI_ISSUE(KMI_AWAIT_SCALARS);
     kmi_push(KMI_WRCFG(config_word, 0));
+}
+
+static inline void kmi_set_vector_steps(void) {
+    KMI_ISSUE(KMI_SETC16(KMI_THREAD_DST_STEP + KMI_NEXT_FOUR_ROWS, 4));
+    KMI_ISSUE(KMI_SETC16(KMI_THREAD_DST_STEP + KMI_NEXT_VECTOR, 2));
 }
 
 /* The MOP expander is set up for this alone: the PACRs of a tile, of which the last is the masked one. */

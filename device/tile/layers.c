@@ -91,12 +91,32 @@ static __attribute__((noinline)) void multiply_tall(const kmi_block_t *block, ui
 
 /* ---- The fastest blocks, in which two tiles stay ---- */
 
+/* Any instruction between two products takes a cycle from the matrix unit. So the last MVMUL of a product
+ * steps to the next one's register, an UNPACR steps to the next page, and the rest is done at the turn from
+ * one layer to the next, where the unit waits for the staying tiles anyway. */
 typedef struct {
-    uint32_t into_first, count; /* of the passing tiles */
+    uint32_t count; /* of the passing tiles */
     uint32_t staying_next, staying_deeper, passing_next, passing_deeper;
     kmi_replays_t replays;
     bool counted; /* a constant */
 } pairs_t;
+
+INLINED void set_tile_step(uint32_t step, uint32_t tiles) {
+    kmi_push(KMI_SETC16(KMI_THREAD_DST_STEP + step, KMI_STEP_REWIND_PHASE) |
+             (kmi_first_row(tiles) & KMI_STEP_ROWS));
+}
+
+INLINED void borrow_steps(pairs_t pairs, uint32_t stays) {
+    uint32_t other_staying = stays == KMI_LEFT ? pairs.count : 1;
+    uint32_t next_passing = stays == KMI_LEFT ? 1 : 2;
+    set_tile_step(KMI_OTHER_STAYING_TILE, other_staying);
+    set_tile_step(KMI_NEXT_PASSING_TILE, next_passing - other_staying);
+}
+
+INLINED void end_pairs(void) {
+    kmi_set_vector_steps();
+    kmi_end_operands();
+}
 
 /* A place is as in stream_t. A counter can be set ahead of its unpack, but an address only once the unpacker
  * has finished the tile before. */
@@ -108,7 +128,7 @@ INLINED void aim_at(pairs_t pairs, uint32_t place) {
 
 INLINED void unpack_aimed(pairs_t pairs, uint32_t side, uint32_t place) {
     if (pairs.counted) {
-        KMI_ISSUE(KMI_UNPACR(side, 1));
+        KMI_ISSUE(KMI_UNPACR_AND_NEXT_TILE(side));
     } else {
         kmi_unpack_at(side, place);
     }
@@ -119,93 +139,94 @@ INLINED void unpack_from(pairs_t pairs, uint32_t side, uint32_t place) {
     unpack_aimed(pairs, side, place);
 }
 
-/* `staying` and `passing` are the places of this layer's first tiles. Its first product has
- * been begun. */
+/* For a passing tile that is not the first of its layer. */
+INLINED void unpack_following(pairs_t pairs, uint32_t side, uint32_t place) {
+    if (pairs.passing_next != 1) {
+        aim_at(pairs, place);
+    }
+    unpack_aimed(pairs, side, place);
+}
+
+/* `staying` and `passing` are the places of this layer's first tiles. Its first product has been begun. */
 INLINED void multiply_layer(pairs_t pairs, uint32_t stays, uint32_t staying, uint32_t passing, bool is_last) {
-    uint32_t next_staying = kmi_first_row(stays == KMI_LEFT ? pairs.count : 1);
-    uint32_t next_passing = kmi_first_row(stays == KMI_LEFT ? 1 : 2);
-    uint32_t into = pairs.into_first;
     uint32_t ahead = passing + pairs.passing_next;
     KMI_ISSUE(KEEP_BANKS(1 << stays));
+    if (!is_last) {
+        aim_at(pairs, staying + pairs.staying_deeper);
+    }
     for (uint32_t left = pairs.count - 2;; left--) {
-        KMI_ISSUE(KMI_LAST_MVMUL(1 << stays));
-        kmi_begin_product(into + next_staying, pairs.replays);
-        KMI_ISSUE(KMI_LAST_MVMUL(KMI_SOURCE_A | KMI_SOURCE_B));
-        into += next_passing;
+        KMI_ISSUE(KMI_LAST_MVMUL_AND(KMI_OTHER_STAYING_TILE, 1 << stays));
+        kmi_replay_product(pairs.replays);
+        KMI_ISSUE(KMI_LAST_MVMUL_AND(KMI_NEXT_PASSING_TILE, KMI_SOURCE_A | KMI_SOURCE_B));
         if (left == 0) {
             break;
         }
-        unpack_from(pairs, !stays, ahead += pairs.passing_next);
-        kmi_begin_product(into, pairs.replays);
+        unpack_following(pairs, !stays, ahead += pairs.passing_next);
+        kmi_replay_product(pairs.replays);
     }
     if (!is_last) {
         unpack_from(pairs, !stays, passing + pairs.passing_deeper);
     }
-    kmi_begin_product(into, pairs.replays);
+    kmi_replay_product(pairs.replays);
     KMI_ISSUE(KEEP_BANKS(0));
-    if (!is_last) {
-        aim_at(pairs, staying + pairs.staying_deeper);
-    }
-    KMI_ISSUE(KMI_LAST_MVMUL(1 << stays));
+    KMI_ISSUE(KMI_LAST_MVMUL_AND(KMI_OTHER_STAYING_TILE, 1 << stays));
     if (!is_last) {
         unpack_aimed(pairs, stays, staying + pairs.staying_deeper);
         aim_at(pairs, staying + pairs.staying_deeper + pairs.staying_next);
     }
-    kmi_begin_product(into + next_staying, pairs.replays);
+    kmi_replay_product(pairs.replays);
     KMI_ISSUE(KMI_LAST_MVMUL(KMI_SOURCE_A | KMI_SOURCE_B));
     if (!is_last) {
         unpack_aimed(pairs, stays, staying + pairs.staying_deeper + pairs.staying_next);
-        unpack_from(pairs, !stays, passing + pairs.passing_deeper + pairs.passing_next);
-        kmi_begin_product(pairs.into_first, pairs.replays);
+        unpack_following(pairs, !stays, passing + pairs.passing_deeper + pairs.passing_next);
+    }
+    KMI_ISSUE(KMI_REWIND(0));
+    if (!is_last) {
+        kmi_replay_product(pairs.replays);
     }
 }
 
 INLINED void multiply_pairs(pairs_t pairs, uint32_t stays, uint32_t layers) {
     uint32_t staying = KMI_SET_Y(1 << stays, 0);
     uint32_t passing = KMI_SET_Y(1 << !stays, 0);
+    borrow_steps(pairs, stays);
     for (; layers > 1; layers--, staying += pairs.staying_deeper, passing += pairs.passing_deeper) {
         multiply_layer(pairs, stays, staying, passing, false);
     }
     multiply_layer(pairs, stays, staying, passing, true);
-    kmi_end_operands();
+    end_pairs();
 }
 
 __attribute__((noinline)) KMI_IN_TILE_LOOP void
-kmi_multiply_two_rows(uint32_t to, uint32_t count, uint32_t layers, uint32_t staying_next,
-                      uint32_t staying_deeper, uint32_t passing_next, uint32_t passing_deeper) {
-    multiply_pairs((pairs_t){KMI_INTO_REGISTER(to), count, staying_next, staying_deeper, passing_next,
-                             passing_deeper, kmi_replays(), true},
-                   KMI_LEFT, layers);
+kmi_multiply_two_rows(uint32_t count, uint32_t layers, uint32_t staying_next, uint32_t staying_deeper,
+                      uint32_t passing_next, uint32_t passing_deeper) {
+    multiply_pairs(
+        (pairs_t){count, staying_next, staying_deeper, passing_next, passing_deeper, kmi_replays(), true},
+        KMI_LEFT, layers);
 }
 
-static __attribute__((noinline)) void multiply_two_columns(uint32_t to, uint32_t count, uint32_t layers,
+static __attribute__((noinline)) void multiply_two_columns(uint32_t count, uint32_t layers,
                                                            uint32_t staying_next, uint32_t staying_deeper,
                                                            uint32_t passing_next, uint32_t passing_deeper) {
-    multiply_pairs((pairs_t){KMI_INTO_REGISTER(to), count, staying_next, staying_deeper, passing_next,
-                             passing_deeper, kmi_replays(), true},
-                   KMI_RIGHT, layers);
+    multiply_pairs(
+        (pairs_t){count, staying_next, staying_deeper, passing_next, passing_deeper, kmi_replays(), true},
+        KMI_RIGHT, layers);
 }
 
 /* For a block whose walks have addresses. One copy of the layer serves the last too, which keeps it small. */
 INLINED void multiply_placed_pairs(const kmi_block_t *block, uint32_t stays, uint32_t layers) {
     const kmi_walk_t *stay = &block->walks[stays];
     const kmi_walk_t *pass = &block->walks[!stays];
-    pairs_t pairs = {KMI_INTO_REGISTER(block->to),
-                     pass->count,
-                     stay->next,
-                     stay->deeper,
-                     pass->next,
-                     pass->deeper,
-                     kmi_replays(),
-                     false};
+    pairs_t pairs = {pass->count, stay->next, stay->deeper, pass->next, pass->deeper, kmi_replays(), false};
     uint32_t staying = stay->page, passing = pass->page;
     kmi_unpack_at(stays, staying + pairs.staying_next);
     kmi_unpack_at(!stays, passing + pairs.passing_next);
-    kmi_begin_product(pairs.into_first, pairs.replays);
+    kmi_begin_product(KMI_INTO_REGISTER(block->to), pairs.replays);
+    borrow_steps(pairs, stays);
     for (; layers > 0; layers--, staying += pairs.staying_deeper, passing += pairs.passing_deeper) {
         multiply_layer(pairs, stays, staying, passing, layers == 1);
     }
-    kmi_end_operands();
+    end_pairs();
 }
 
 static __attribute__((noinline)) void multiply_placed(const kmi_block_t *block, uint32_t stays,
@@ -258,10 +279,10 @@ void kmi_multiply_layers(const kmi_block_t *block, uint32_t layers, bool counted
     kmi_begin_pairs(block->to, block->walks[KMI_LEFT].next, block->walks[KMI_RIGHT].next,
                     KMI_PRESENT->program.fidelity);
     if (stays == KMI_LEFT) {
-        kmi_multiply_two_rows(block->to, passing->count, layers, staying->next, staying->deeper,
-                              passing->next, passing->deeper);
+        kmi_multiply_two_rows(passing->count, layers, staying->next, staying->deeper, passing->next,
+                              passing->deeper);
     } else {
-        multiply_two_columns(block->to, passing->count, layers, staying->next, staying->deeper, passing->next,
+        multiply_two_columns(passing->count, layers, staying->next, staying->deeper, passing->next,
                              passing->deeper);
     }
 }

@@ -25,7 +25,8 @@ static inline kmi_replays_t kmi_replays_for(uint32_t phases) {
 static inline kmi_replays_t kmi_replays(void) { return kmi_replays_for(KMI_PRESENT->program.fidelity); }
 
 /* The last MVMUL rewinds the counters, and turns to the other bank of those sources. */
-#define KMI_LAST_MVMUL(turned) (KMI_MVMUL(KMI_STAY, KMI_TILE_ROWS - 8) | KMI_RELEASING(turned))
+#define KMI_LAST_MVMUL_AND(step, turned) (KMI_MVMUL(step, KMI_TILE_ROWS - 8) | KMI_RELEASING(turned))
+#define KMI_LAST_MVMUL(turned) KMI_LAST_MVMUL_AND(KMI_STAY, turned)
 #define KMI_INTO_REGISTER(to) KMI_SETC16(KMI_THREAD_DST_OFFSET, kmi_first_row(to))
 
 static inline void kmi_replay_product(kmi_replays_t replays) {
@@ -48,7 +49,7 @@ void kmi_multiply_layers(const kmi_block_t *block, uint32_t layers, bool counted
 
 static inline __attribute__((always_inline)) void kmi_unpack_counted(uint32_t side, uint32_t set_y) {
     kmi_push(set_y);
-    KMI_ISSUE(KMI_UNPACR(side, 1));
+    KMI_ISSUE(KMI_UNPACR_AND_NEXT_TILE(side));
 }
 
 /* Gives the engine work for the time that the loop takes to start. */
@@ -60,7 +61,7 @@ static inline __attribute__((always_inline)) void kmi_begin_pairs(uint32_t to, u
 }
 
 /* The side with two tiles stays, and `count` is the other's. */
-void kmi_multiply_two_rows(uint32_t to, uint32_t count, uint32_t layers, uint32_t staying_next,
-                           uint32_t staying_deeper, uint32_t passing_next, uint32_t passing_deeper);
+void kmi_multiply_two_rows(uint32_t count, uint32_t layers, uint32_t staying_next, uint32_t staying_deeper,
+                           uint32_t passing_next, uint32_t passing_deeper);
 
 #endif

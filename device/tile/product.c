@@ -171,7 +171,7 @@ multiply_known_rows(uint32_t to, uint32_t left_buffer, uint32_t left_page, uint3
     uint32_t phases = KMI_PRESENT->program.fidelity;
     kmi_start_from_zero(zeroed);
     kmi_begin_pairs(to, depth, 1, phases);
-    kmi_multiply_two_rows(to, columns, depth, depth, 1, 1, columns);
+    kmi_multiply_two_rows(columns, depth, depth, 1, 1, columns);
 }
 
 /* Shallow blocks of two rows come most often, and have least time in which to hide their checks. */

@@ -24,13 +24,13 @@ Test(matrix_pace, of_a_shallow_block_with_its_fills_and_stores) {
 }
 
 Test(matrix_pace, of_a_deep_block) {
-    expect_pace((matrix_loop_t){PRODUCT, 1, 2, 64, 4, KM_BFLOAT16, false}, 25.5);
+    expect_pace((matrix_loop_t){PRODUCT, 1, 2, 64, 4, KM_BFLOAT16, false}, 21);
     expect_pace((matrix_loop_t){PRODUCT, 2, 2, 64, 4, KM_BFLOAT16, false}, 38);
     expect_pace((matrix_loop_t){PRODUCT, 4, 2, 64, 4, KM_BFLOAT16, false}, 70);
     expect_pace((matrix_loop_t){PRODUCT, 2, 4, 64, 2, KM_BFLOAT16, false}, 38);
     expect_pace((matrix_loop_t){PRODUCT, 2, 1, 32, 8, KM_BFLOAT16, false}, 44);
     expect_pace((matrix_loop_t){PRODUCT, 2, 2, 64, 4, KM_BFLOAT8_B, false}, 41);
-    expect_pace((matrix_loop_t){PRODUCT, 1, 2, 64, 4, KM_BFLOAT8_B, false}, 29.5);
+    expect_pace((matrix_loop_t){PRODUCT, 1, 2, 64, 4, KM_BFLOAT8_B, false}, 26);
 }
 
 Test(matrix_pace, of_sums_of_elements) {

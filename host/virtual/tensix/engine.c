@@ -87,11 +87,13 @@ static inline bool sets_one_word(const kmi_tensix_t *engine, const uint32_t *wor
            is_modelled(words[3], KMI_ISA_WRCFG);
 }
 
-/* These bear only on unpacks and on releases, so they may come in the middle of a product. */
+/* These bear only on unpacks, on releases and on the rows of later MVMULs, so they may come in the middle of
+ * a product. */
 static inline bool leaves_product_alone(uint32_t word) {
+    uint32_t index = kmi_field(word, KMI_SETC16_INDEX);
     return kmi_isa_opcode(word) == KMI_ISA_SETADC ||
            (kmi_isa_opcode(word) == KMI_ISA_SETC16 &&
-            kmi_field(word, KMI_SETC16_INDEX) == KMI_OWN_KEEP_BANKS);
+            (index == KMI_OWN_KEEP_BANKS || index - KMI_OWN_DST_MODES < KMI_ADDRESS_MODES));
 }
 
 /* Executes one word or more, and says how many: 0 at a trap. Work that is held back ends at the first word
