@@ -4,7 +4,7 @@
 
 #include "kernels/swiglu.h"
 
-enum { LARGEST = 65536, WINDOW = 4 };
+enum { LARGEST = 65536 };
 
 /* Two roundings to bfloat16 come to about 0.003 of a value, and the largest are a few times the average. */
 #define ALLOWED_ERROR 0.04
@@ -65,8 +65,10 @@ static void run_on_card(km_session_t *session, const block_t *block) {
     km_program_t *program;
     km_run_t *run;
     KM_CHECK(km_program_create("swiglu", "kernels", &program));
+    const uint32_t slot_pages[] = {
+        [INPUT] = STEP, [WEIGHTS] = WEIGHTS_SLOT, [GATE] = WEIGHTS_SLOT, [OUTPUT] = STRIP};
     for (uint32_t buffer = INPUT; buffer <= OUTPUT; buffer++) {
-        KM_CHECK(km_program_buffer(program, buffer, KM_BFLOAT16, buffer == INPUT ? WINDOW : WINDOW * STRIP));
+        KM_CHECK(km_program_buffer(program, buffer, KM_BFLOAT16, SLOTS * slot_pages[buffer]));
     }
     KM_CHECK(km_session_load(session, program, &run));
     km_program_destroy(program);

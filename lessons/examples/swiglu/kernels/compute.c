@@ -5,28 +5,25 @@
 
 enum { GATES = 0, SUMS = STRIP }; /* the first tile register of each product */
 
-static void clear(uint32_t first, uint32_t tiles) {
-    for (uint32_t tile = first; tile < first + tiles; tile++) {
-        km_tile_fill(tile, 0);
-    }
+static void multiply_step(uint32_t first, uint32_t matrix, km_product_t product) {
+    product.right = (km_tiles_t){.buffer = matrix, .pitch = STRIP};
+    km_buffer_wait(matrix, WEIGHTS_SLOT);
+    km_tile_product(first, &product);
 }
 
-static void add_layer(uint32_t first, uint32_t matrix, uint32_t tiles) {
-    km_buffer_wait(matrix, STRIP);
-    km_tile_matmul_block(first, INPUT, 0, matrix, 0, 1, 1, tiles);
-    km_buffer_pop(matrix, STRIP);
-}
-
-static void multiply_strip(uint32_t tiles, uint32_t depth, bool gated) {
-    clear(SUMS, tiles);
-    clear(GATES, gated ? tiles : 0);
-    for (uint32_t layer = 0; layer < depth; layer++) {
-        km_buffer_wait(INPUT, 1);
-        add_layer(SUMS, WEIGHTS, tiles);
-        if (gated) {
-            add_layer(GATES, GATE, tiles);
+static void multiply_strip(const km_command_t *command, uint32_t tiles) {
+    km_product_t product = {.left = {.buffer = INPUT}, .rows = 1, .columns = tiles};
+    for (uint32_t done = 0; done < command->args[DEPTH]; done += STEP) {
+        product.depth = step_depth(command, done);
+        product.accumulates = done > 0;
+        km_buffer_wait(INPUT, STEP);
+        multiply_step(SUMS, WEIGHTS, product);
+        if (command->handler == EXPAND) {
+            multiply_step(GATES, GATE, product);
+            km_buffer_pop(GATE, WEIGHTS_SLOT);
         }
-        km_buffer_pop(INPUT, 1);
+        km_buffer_pop(WEIGHTS, WEIGHTS_SLOT);
+        km_buffer_pop(INPUT, STEP);
     }
 }
 
@@ -45,7 +42,7 @@ static void finish_strip(uint32_t tiles, bool gated) {
 static bool compute_strips(const km_command_t *command) {
     strip_t strip;
     for (uint32_t turn = 0; find_strip(command, km_rank(command), turn, &strip); turn++) {
-        multiply_strip(strip.tiles, command->args[DEPTH], command->handler == EXPAND);
+        multiply_strip(command, strip.tiles);
         finish_strip(strip.tiles, command->handler == EXPAND);
     }
     return true;

@@ -14,6 +14,14 @@ enum { BANDS = OUTPUT + 1, DEPTH, ACROSS };
 
 enum { STRIP = 4 }; /* tiles side by side; half the registers */
 
+/* A push or a pop idles the engine, so the inner dimension is handed over in steps of several tiles. With two
+ * slots a buffer, one fills while the other is used. */
+enum { STEP = 8, WEIGHTS_SLOT = STEP * STRIP, SLOTS = 2 };
+
+static inline uint32_t step_depth(const km_command_t *command, uint32_t done) {
+    return command->args[DEPTH] - done < STEP ? command->args[DEPTH] - done : STEP;
+}
+
 typedef struct {
     uint32_t band, column, tiles;
 } strip_t;
