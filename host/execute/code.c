@@ -13,10 +13,24 @@
 
 #define SHAPE_PREFIX "kmi_shape_"
 
-/* The program's calls that wait on buffers or commands, which a launch has not. */
-static const char *const foreign_calls[] = {"km_buffer_",     "km_tile_load",      "km_tile_store",
-                                            "km_tile_matmul", "km_tile_product",   "km_tile_matrix_",
-                                            "km_compute_run", "km_tensor_describe"};
+#define BLOCK_CALLS "km_block_load, km_block_store, km_block_matmul and km_extent"
+
+/* The program's calls that wait on buffers or commands, which a launch has not. The first match counts. */
+static const struct {
+    const char *prefix, *instead;
+} foreign_calls[] = {
+    {"km_tile_broadcast_row", "km_block_broadcast_row"},
+    {"km_tile_load_at", "km_block_load_at"},
+    {"km_tile_store_row", "km_block_store_row or km_block_store"},
+    {"km_tile_product", "km_block_matmul_block or KM_EACH_PRODUCT_TILE"},
+    {"km_buffer_", BLOCK_CALLS},
+    {"km_tile_load", BLOCK_CALLS},
+    {"km_tile_store", BLOCK_CALLS},
+    {"km_tile_matmul", BLOCK_CALLS},
+    {"km_tile_matrix_", BLOCK_CALLS},
+    {"km_compute_run", BLOCK_CALLS},
+    {"km_tensor_describe", BLOCK_CALLS},
+};
 
 uint64_t kmi_code_bytes(const kmi_code_t *code) {
     uint64_t bytes = 0;
@@ -50,12 +64,11 @@ static km_status_t check_loadable(const kmi_code_t *code) {
 static km_status_t check_call(const kmi_code_t *code, const kmi_symbol_t *symbol) {
     for (size_t index = 0; index < KMI_COUNT(foreign_calls) && symbol->value == KMI_RUNTIME_STAND_IN;
          index++) {
-        if (strncmp(symbol->name, foreign_calls[index], strlen(foreign_calls[index])) == 0) {
+        if (strncmp(symbol->name, foreign_calls[index].prefix, strlen(foreign_calls[index].prefix)) == 0) {
             return KMI_ERROR(
                 KM_ERROR_COMPILE,
-                "%s cannot be launched: its source calls %s, which is for a program's three kernels. "
-                "Use km_block_load, km_block_store, km_block_matmul and km_extent",
-                code->image->name, symbol->name);
+                "%s cannot be launched: its source calls %s, which is for a program's three kernels. Use %s",
+                code->image->name, symbol->name, foreign_calls[index].instead);
         }
     }
     return KM_OK;

@@ -135,6 +135,8 @@ Test(arguments, that_no_launch_could_give_are_refused_at_the_build) {
         {"void f(const km_int32_tensor_t *x) {\nkm_set(x, 0, 1); }", "f.c:3", "tensor is const"},
         {"void f(km_tensor_t *x) { km_get(x, 0); }", "f.c:2", "with a dtype"},
         {"void f(void) { km_buffer_wait(0, 1); }", "km_buffer_wait", "km_block_load"},
+        {"#include <komorebi/device/block.h>\nvoid f(void) { km_tile_broadcast_row(0, 0, 0, 0); }",
+         "km_tile_broadcast_row", "Use km_block_broadcast_row"},
         {"void f(void) { nonsense }", "f.c:2", "kernel \"f\" did not build"},
     };
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
