@@ -33,9 +33,7 @@ static uint32_t batch_size(const factor_t *factor, uint32_t axis, uint32_t axes)
     return axis + factor->batch_axes < axes ? 1 : factor->info.shape[axis + factor->batch_axes - axes];
 }
 
-static bool is_block_float(const factor_t *factor) {
-    return factor->info.dtype == KM_BFLOAT8_B || factor->info.dtype == KM_BFLOAT4_B;
-}
+static bool is_block_float(const factor_t *factor) { return kmi_is_block_float(factor->info.dtype); }
 
 static uint32_t tiles_along(uint32_t size) { return kmi_divide_up(size, SIDE); }
 

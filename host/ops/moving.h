@@ -50,7 +50,7 @@ static inline bool kmi_op_rounds(const km_tensor_t *to, const km_tensor_t *from)
 }
 
 static inline bool kmi_op_has_blocks(const kmi_given_t *given) {
-    return given->info.dtype == KM_BFLOAT8_B || given->info.dtype == KM_BFLOAT4_B;
+    return kmi_is_block_float(given->info.dtype);
 }
 
 /* Kernels write block floats only in whole blocks. If that is not so, the first call gives a scratch tensor

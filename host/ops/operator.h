@@ -11,6 +11,7 @@
 #include <komorebi/komorebi.h>
 
 #include "host/base/error.h"
+#include "host/base/names.h"
 
 /* Refuses a NULL handle, and takes its lock. */
 km_status_t kmi_op_begin(km_ops_t *ops, const char *call);
@@ -42,7 +43,7 @@ km_status_t kmi_op_scratch(km_ops_t *ops, km_dtype_t dtype, km_layout_t layout, 
 /* Of a tensor that is not NULL. */
 km_tensor_info_t kmi_op_info(const km_tensor_t *tensor);
 
-static inline bool kmi_op_is_float(km_dtype_t dtype) { return dtype != KM_INT32 && dtype != KM_UINT32; }
+static inline bool kmi_op_is_float(km_dtype_t dtype) { return !kmi_holds_integers(dtype); }
 
 /* A tensor as four axes, with ones in front. A vector has 1,024 values to a tile. */
 typedef struct {

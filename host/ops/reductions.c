@@ -221,7 +221,7 @@ static km_status_t reduce(km_ops_t *ops, job_t *job, const int32_t *axes, uint32
     fold_single_rows(job, km_session_cores(kmi_op_session(ops)));
     plan_lines(job, km_session_cores(kmi_op_session(ops)));
     KMI_TRY(plan_indices(job));
-    if (job->plan.outlet == AS_TILE || (out->dtype != KM_BFLOAT8_B && out->dtype != KM_BFLOAT4_B)) {
+    if (job->plan.outlet == AS_TILE || !kmi_is_block_float(out->dtype)) {
         return reduce_into(ops, job, job->out);
     }
     /* Block floats share exponents, so they are stored only as whole tiles. */

@@ -1,6 +1,7 @@
 /* Tensors as the host and kernels see them, and the buffers that their pages go through. */
 #include <string.h>
 
+#include "host/base/names.h"
 #include "tests/conformance/tensor_kernels/handlers.h"
 #include "tests/support/rig.h"
 
@@ -29,7 +30,7 @@ TestSuite(tensors, .init = load_copier, .fini = close_rig);
 static size_t bytes_of(const km_tensor_t *tensor) {
     km_tensor_info_t info;
     OK(km_tensor_info(tensor, &info));
-    size_t bytes = info.dtype == KM_BFLOAT16 ? 2 : 4;
+    size_t bytes = kmi_dtype_bytes(info.dtype);
     for (uint32_t axis = 0; axis < info.rank; axis++) {
         bytes *= info.shape[axis];
     }

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/names.h"
+
 #define SIGNATURE_OF_CALL(name, operands, result, ...) {#name, operands, result},
 const signature_t signatures[CALLS] = {EACH_CALL(SIGNATURE_OF_CALL)};
 
 enum { MOST_BLOCK_PAGES = 16 };
 
 static uint32_t row_length;
-
-static size_t bytes_of(km_dtype_t dtype) { return dtype == KM_BFLOAT16 ? 2 : 4; }
 
 void reload_tiles(uint32_t phases, uint32_t length) {
     if (rig.run) {
@@ -21,8 +21,10 @@ void reload_tiles(uint32_t phases, uint32_t length) {
         OK(km_program_buffer(program, TILES_IN + dtype, dtype, MOST_BLOCK_PAGES));
         OK(km_program_buffer(program, RIGHT_IN + dtype, dtype, MOST_BLOCK_PAGES));
         OK(km_program_buffer(program, TILES_OUT + dtype, dtype, REGISTERS));
-        OK(km_program_buffer_bytes(program, ROWS_IN + dtype, dtype, length * bytes_of(dtype), ROW_PAGES));
-        OK(km_program_buffer_bytes(program, ROWS_OUT + dtype, dtype, length * bytes_of(dtype), ROW_PAGES));
+        OK(km_program_buffer_bytes(program, ROWS_IN + dtype, dtype, length * kmi_dtype_bytes(dtype),
+                                   ROW_PAGES));
+        OK(km_program_buffer_bytes(program, ROWS_OUT + dtype, dtype, length * kmi_dtype_bytes(dtype),
+                                   ROW_PAGES));
     }
     OK(km_program_fidelity(program, phases));
     load(program);
@@ -65,7 +67,7 @@ static stream_t open_stream(uint32_t buffer, size_t pages, const uint32_t *value
 
 static uint32_t *read_stream(stream_t stream) {
     uint32_t *values = new_values(stream.count);
-    OK(km_tensor_read(stream.tensor, values, stream.count * bytes_of(stream.dtype)));
+    OK(km_tensor_read(stream.tensor, values, stream.count * kmi_dtype_bytes(stream.dtype)));
     for (size_t at = stream.count; stream.dtype == KM_BFLOAT16 && at-- > 0;) {
         uint16_t half;
         memcpy(&half, (const char *)values + at * sizeof half, sizeof half);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "host/base/names.h"
+
 void open_rig_in_scratch(void) {
     open_rig();
     enter_scratch();
@@ -57,7 +59,7 @@ void put_values(km_tensor_t *tensor, double (*value_at)(size_t index)) {
         default: ((uint32_t *)raw)[at] = (int64_t)value_at(at);
         }
     }
-    OK(km_tensor_write(tensor, raw, count * (dtype == KM_BFLOAT16 ? 2 : 4)));
+    OK(km_tensor_write(tensor, raw, count * kmi_dtype_bytes(dtype)));
     free(raw);
 }
 
@@ -69,7 +71,7 @@ const double *values_of(km_tensor_t *tensor) {
     void *raw = calloc(count, sizeof(uint32_t));
     free(lent[++turn % 4]);
     double *values = lent[turn % 4] = calloc(count, sizeof *values);
-    OK(km_tensor_read(tensor, raw, count * (dtype == KM_BFLOAT16 ? 2 : 4)));
+    OK(km_tensor_read(tensor, raw, count * kmi_dtype_bytes(dtype)));
     for (size_t at = 0; at < count; at++) {
         switch (dtype) {
         case KM_FLOAT32: values[at] = ((float *)raw)[at]; break;
