@@ -63,26 +63,12 @@ static void add_on(mover_t *mover, uint32_t xy, const volatile uint32_t *word, u
 
 /* ---- The head's reads ---- */
 
-/* The same bytes of each tile, and where they go in its place in a layer. */
-typedef struct {
-    uint32_t from, to, bytes;
-} piece_t;
-
-static __attribute__((noinline)) void read_any_tiles(const mover_t *mover, const batch_t *batch,
-                                                     piece_t piece) {
+static __attribute__((noinline)) void gather_tiles(const mover_t *mover, const batch_t *batch) {
     const kmi_feed_plan_t *plan = &mover->plan;
-    const kmi_array_t *array = plan->array;
     for (uint32_t layer = 0; layer < batch->layers; layer++) {
         for (uint32_t place = 0; place < batch->tiles; place++) {
-            uint32_t tile = batch->tile + layer * plan->deeper + place * plan->step;
-            uint8_t *to = layer_at(mover, batch->slot + layer) + place * plan->cut.tile_bytes + piece.to;
-            if (array->layout == KM_TILED) {
-                kmi_noc_read(&mover->noc, transaction_of(mover, mover->started),
-                             kmi_page_place(array->holders, array->base + piece.from, array->stride, tile),
-                             to, piece.bytes);
-            } else {
-                kmi_read_tile(array, tile, to);
-            }
+            kmi_read_tile(plan->array, batch->tile + layer * plan->deeper + place * plan->step,
+                          layer_at(mover, batch->slot + layer) + place * plan->cut.tile_bytes);
         }
     }
 }
@@ -92,42 +78,51 @@ typedef struct {
     uint32_t count, tile_step, byte_step;
 } run_t;
 
-/* The same for a tiled tensor in DRAM. After the first request only the addresses change, and the walk
- * through the banks needs no division. It goes along the tensor's rows, whose tiles lie in different banks.
- */
-static __attribute__((noinline)) void read_dram_tiles(const mover_t *mover, const batch_t *batch,
-                                                      piece_t piece) {
+static inline void request(volatile uint32_t *slot, uint32_t from, uint32_t to) {
+    slot[KMI_NOC_TARGET_LOW / 4] = from;
+    slot[KMI_NOC_RETURN_LOW / 4] = to;
+    kmi_noc_start((uintptr_t)slot);
+}
+
+/* For a tiled tensor. After the first request only the addresses change. The walk goes along the tensor's
+ * rows, whose tiles have different holders. */
+static __attribute__((noinline)) void read_tiles(const mover_t *mover, const batch_t *batch) {
+    const kmi_array_t *array = mover->plan.array;
     const run_t layers = {batch->layers, mover->plan.deeper, mover->layer_bytes};
     const run_t places = {batch->tiles, mover->plan.step, mover->plan.cut.tile_bytes};
     bool by_layers = places.tile_step == 1 && places.count > 1;
     run_t outer = by_layers ? layers : places;
     run_t inner = by_layers ? places : layers;
-    uint32_t banks = KMI_CORE->card.banks;
-    uint32_t stride = mover->plan.array->stride;
-    uint32_t base = mover->plan.array->base + piece.from;
-    uint32_t bank_step = inner.tile_step % banks;
-    uint32_t address_step = inner.tile_step / banks * stride;
+    kmi_holders_t in_l1 = array->holders;
+    uint32_t holders = in_l1.cores ? in_l1.cores : KMI_CORE->card.banks;
+    uint32_t base = array->base, stride = array->stride;
+    uint32_t holder_step = inner.tile_step % holders;
+    uint32_t address_step = inner.tile_step / holders * stride;
+    uint32_t bytes = places.byte_step >> mover->plan.flat;
+    uint32_t second_strip = mover->plan.flat ? KMI_FACE_ROWS * KMI_ROW_VALUES << array->shift : 0;
     volatile uint32_t *slot = (volatile uint32_t *)mover->noc.slot;
     slot[KMI_NOC_TARGET_HIGH / 4] = 0;
     slot[KMI_NOC_RETURN_HIGH / 4] = 0;
     slot[KMI_NOC_RETURN_XY / 4] = mover->noc.own_xy;
     slot[KMI_NOC_TAG / 4] = transaction_of(mover, mover->started) << KMI_NOC_TAG_SHIFT;
     slot[KMI_NOC_CONTROL / 4] = KMI_NOC_READ | KMI_UNICAST;
-    slot[KMI_NOC_LENGTH / 4] = piece.bytes;
+    slot[KMI_NOC_LENGTH / 4] = bytes;
     for (uint32_t place = 0; place < outer.count; place++) {
         uint32_t tile = batch->tile + place * outer.tile_step;
-        uint32_t row = tile / banks;
-        uint32_t bank = tile - row * banks;
+        uint32_t row = tile / holders;
+        uint32_t holder = tile - row * holders;
         uint32_t from = base + row * stride;
-        uint32_t to = (uintptr_t)layer_at(mover, batch->slot) + place * outer.byte_step + piece.to;
+        uint32_t to = (uintptr_t)layer_at(mover, batch->slot) + place * outer.byte_step;
         for (uint32_t left = inner.count; left > 0; left--, to += inner.byte_step) {
-            slot[KMI_NOC_TARGET_XY / 4] = mover->bank_xy[bank];
-            slot[KMI_NOC_TARGET_LOW / 4] = from;
-            slot[KMI_NOC_RETURN_LOW / 4] = to;
-            kmi_noc_start((uintptr_t)slot);
-            bank += bank_step;
-            from += address_step + (bank >= banks ? stride : 0);
-            bank -= bank >= banks ? banks : 0;
+            slot[KMI_NOC_TARGET_XY / 4] =
+                in_l1.cores ? kmi_on_core(in_l1.first_core + holder, NULL).xy : mover->bank_xy[holder];
+            request(slot, from, to);
+            if (second_strip > 0) {
+                request(slot, from + second_strip, to + bytes);
+            }
+            holder += holder_step;
+            from += address_step + (holder >= holders ? stride : 0);
+            holder -= holder >= holders ? holders : 0;
         }
     }
 }
@@ -150,15 +145,10 @@ static void end_stretch(mover_t *mover) {
 
 static void read_tensor(mover_t *mover, batch_t *batch) {
     const kmi_feed_plan_t *plan = &mover->plan;
-    typeof(read_any_tiles) *read = plan->in_dram_tiles ? read_dram_tiles : read_any_tiles;
-    uint32_t bytes = plan->cut.tile_bytes >> plan->flat;
     batch->tile = plan->first + mover->tiles.first * plan->step + mover->layer * plan->deeper;
     batch->tiles = mover->tiles.count;
     batch->ends_panel = (mover->layer += batch->layers) == plan->depth;
-    read(mover, batch, (piece_t){0, 0, bytes});
-    if (plan->flat) {
-        read(mover, batch, (piece_t){KMI_FACE_ROWS * KMI_ROW_VALUES << plan->array->shift, bytes, bytes});
-    }
+    (plan->array->layout == KM_TILED ? read_tiles : gather_tiles)(mover, batch);
     if (mover->layer == end_of_stretch(mover)) {
         end_stretch(mover);
     }

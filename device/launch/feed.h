@@ -81,7 +81,7 @@ typedef struct {
     uint32_t signature; /* of the whole product */
     uint8_t operand;
     uint8_t previous, next; /* cores of the chain, or KMI_NO_CORE */
-    bool in_dram_tiles, flat;
+    bool flat;
     bool padded;       /* every ragged tile gets its zeros, and not only those at the last depth */
     bool ragged_depth; /* the matrix ends within a tile, along the depth */
 } kmi_feed_plan_t;

@@ -106,7 +106,6 @@ static void aim_feed(kmi_feed_t *feed, const operand_t *operand, km_range_t shar
     const kmi_array_t *array = operand->array;
     feed->taken = feed->arrived = feed->released = feed->differs = 0;
     feed->plan.array = array;
-    feed->plan.in_dram_tiles = array->layout == KM_TILED && array->holders.cores == 0;
     feed->plan.step = operand->side_is_down ? array->across : 1;
     feed->plan.deeper = operand->side_is_down ? 1 : array->across;
     feed->plan.first = operand->first + share.first * feed->plan.step;

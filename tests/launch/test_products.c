@@ -173,6 +173,19 @@ Test(products, side_by_side_on_groups_and_from_l1) {
     expect_product(sets[1]);
 }
 
+Test(products, of_few_rows_from_l1) {
+    km_kernel_t *kernel = kernel_in("products.c", "shared");
+    for (uint32_t round = 0; round < 2; round++) {
+        shape_t shape = {0,           1 + 4 * round, 1100, 70, round ? KM_BFLOAT16 : KM_FLOAT32,
+                         KM_BFLOAT16, KM_TILED,      true};
+        operands_t operands = make_operands(shape);
+        OK(km_tensor_create_l1(rig.session, (km_range_t){5, 13}, shape.left, KM_TILED, 2,
+                               (uint32_t[]){shape.rows, shape.depth}, &operands.a));
+        put_values(operands.a, left_value);
+        check_shared(kernel, operands, km_grid_2d(1, 3), 0);
+    }
+}
+
 Test(products, read_each_operand_once) {
     need_inspect();
     km_kernel_t *kernel = kernel_in("products.c", "shared");
