@@ -72,6 +72,24 @@ class Models(support.WithSession):
         next(later), model.logits(PROMPT[:1])
         self.assertRaisesRegex(ModelError, "one text at a time", next, later)
 
+    def test_texts_of_many_models_leave_kernels_their_room_in_l1(self) -> None:
+        files = Files(tiny.write_model(self.scratch(), tiny.LLAMA))
+        expected = reference(tiny.LLAMA).greedy(PROMPT[:1], 2)
+        texts = [Model(self.session, files.config(), files.weights()).generate(PROMPT[:1]) for _ in range(24)]
+        self.assertEqual({next(text) for text in texts}, {expected[0]})
+        self.assertEqual([next(texts[0]), next(texts[-1])], [expected[1]] * 2)
+
+    def test_a_text_needs_no_room_in_l1(self) -> None:
+        model, empty = self.load(tiny.LLAMA), km.Session.empty
+
+        def only_in_dram(session: km.Session, shape: Any, dtype: Any, layout: Any = None,
+                         memory: str = "dram") -> km.Tensor:
+            return empty(session, shape if memory == "dram" else (1 << 15, 1 << 12), dtype, layout, memory)
+
+        with mock.patch.object(km.Session, "empty", only_in_dram):
+            tokens = first(2, model.generate(PROMPT[:1]))
+        self.assertEqual(tokens, reference(tiny.LLAMA).greedy(PROMPT[:1], 2))
+
     def test_shards_and_narrow_files_hold_the_same_model(self) -> None:
         for dtype, shards in (("BF16", 3), ("F16", 1)):
             with self.subTest(dtype):

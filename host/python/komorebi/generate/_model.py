@@ -1,9 +1,11 @@
 """A transformer on one card, or one rank's share of it."""
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Literal, NamedTuple, Optional, Sequence
+from weakref import WeakValueDictionary
 
 import komorebi as km
 
@@ -37,14 +39,16 @@ class _Affine(NamedTuple):
 class _Work:
     """The tensors that so many tokens pass through. Every layer uses the same."""
 
-    def __init__(self, model: Model, tokens: int) -> None:
+    def __init__(self, model: Model, tokens: int, memory: Literal["dram", "l1"] = "dram") -> None:
         # Many rows are bound by their bytes, and one row by the work of narrowing and widening it.
         usual: km.DType = "float32" if tokens == 1 else model._narrow
 
         def rows(columns: int, dtype: km.DType = usual) -> km.Tensor:
-            return model.session.empty((tokens, columns), dtype, "tile")
+            return model.session.empty((tokens, columns), dtype, "tile", memory)
 
         config, share = model.config, model._share
+        self.model = model
+        self.first = model.session.empty((1, 1), "int32", memory=memory)  # a position, in the least page
         self.tokens = model.session.empty(tokens, "int32")
         self.positions = model.session.empty(tokens, "int32")
         self.x, self.placed = rows(config.width, "float32"), rows(config.width, "float32")
@@ -52,6 +56,10 @@ class _Work:
         self.heads = rows((len(share.heads) + 2 * len(share.cache_heads)) * config.head_size)
         self.queries, self.mixed = (rows(len(share.heads) * config.head_size) for _ in range(2))
         self.up, self.hidden = rows(len(share.hidden)), rows(len(share.hidden))
+
+
+# One in a session, so that however many texts are left unfinished, kernels still have room.
+_work_in_l1: WeakValueDictionary[km.Session, _Work] = WeakValueDictionary()
 
 
 class Model:
@@ -74,7 +82,6 @@ class Model:
         self._share = _weights.Share.of(config, self._ranks.rank, self._ranks.count)
         self._narrow: km.DType = "float32" if dtype == "float32" else "bfloat16"
         self._fidelity: Any = "float32" if dtype == "float32" else 3  # a fourth phase is lost in rounding
-        self._position = session.empty((1, 1), "int32")  # every core reads it, and this page is the least
         self._texts = 0  # how many have been begun; the caches hold the last
         self._layers: list[dict[str, _Affine]] = []
         for index in range(config.layers):
@@ -140,12 +147,12 @@ class Model:
         norms: Any = {name: layer[name].weight for name in ("query_norm", "key_norm") if name in layer}
         self._normed(work, layer.get("attention_norm"))(layer["heads"], work.heads)
         wide, narrow = work.queries.shape[1], keys.shape[1]
-        km.nn.rope_and_cache(work.heads, work.heads, work.heads, keys, values, self._position,
+        km.nn.rope_and_cache(work.heads, work.heads, work.heads, keys, values, work.first,
                              query_columns=(0, wide), key_columns=(wide, narrow),
                              value_columns=(wide + narrow, narrow), head_size=config.head_size,
                              style="halves" if config.frequencies else "none", cos=self._cosines,
                              sin=self._sines, eps=config.epsilon, out=work.queries, **norms)
-        km.nn.attention(work.queries, keys, values, position=self._position, head_size=config.head_size,
+        km.nn.attention(work.queries, keys, values, position=work.first, head_size=config.head_size,
                         scale=config.score_scales[index],
                         fidelity="float32" if self.dtype == "float32" else 4, out=work.mixed)
         self._linear(work.mixed, layer["mix"], work.x, residual=work.x if self._ranks.leads else None)
@@ -178,14 +185,22 @@ class Model:
             self._score(work, logits)
             km.nn.sample(logits, sampling.temperature, sampling.top_p, sampling.seed, counter=work.positions,
                          out=work.tokens)
-        for position in (self._position, work.positions):
+        for position in (work.first, work.positions):
             km.add(position, 1, out=position)
 
     # ---- The host's part ----
 
+    def _lone_work(self) -> _Work:
+        """In L1 if it can be, since small reads from DRAM halve the rate of the weights beside them."""
+        work = _work_in_l1.get(self.session)
+        if work is None:
+            with suppress(km.OutOfMemory):
+                work = _work_in_l1[self.session] = _Work(self, 1, "l1")
+        return work if work is not None and work.model is self else _Work(self, 1)
+
     def _place(self, work: _Work, first: int) -> None:
         work.positions.write(range(first, first + len(work.x)))
-        self._position.write([[first]])
+        work.first.write([[first]])
 
     def _read(self, tokens: Sequence[int], cached: int = 0) -> Iterator[_Work]:
         """Takes the tokens that are not cached through the layers, and stops after each chunk."""
@@ -222,7 +237,7 @@ class Model:
         check_prompt(self.config, prompt, self.context)
         if not 0 <= cached < len(prompt):
             raise ModelError(f"cached is {cached}, but must be from 0 to {len(prompt) - 1}")
-        work = _Work(self, 1)
+        work = self._lone_work()
         logits = self.session.empty((1, self.config.vocabulary), "float32", "tile")
         choose = partial(self._choose, work, logits, sampling)
         *sums, last = self._record(work, choose)
