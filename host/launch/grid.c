@@ -149,11 +149,10 @@ static km_status_t check_dimensions(const char *function, uint32_t dimensions) {
             function);
     }
     if (dimensions != FOUR_AXES && (dimensions < 1 || dimensions > KMI_AXES)) {
-        return KMI_ERROR(
-            KM_ERROR_ARGUMENT,
-            "%s: the grid has %u dimensions, and must have 1 to %d. km_grid_over needs a tensor, "
-            "and km_grid_blocks a tensor and at least 1 tile",
-            function, dimensions, KMI_AXES);
+        return KMI_ERROR(KM_ERROR_ARGUMENT,
+                         "%s: the grid has %u dimensions, and must have 1 to %d. km_grid_over and "
+                         "km_grid_product need a tensor, and km_grid_blocks a tensor and at least 1 tile",
+                         function, dimensions, KMI_AXES);
     }
     return KM_OK;
 }

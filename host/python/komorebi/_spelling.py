@@ -25,7 +25,7 @@ PHRASES = {
     "give the command KM_ORDERED": "submit the command with ordered=True",
     "use km_kernel_from_file": "use session.kernel_file()",
     "call km_kernel_watch first": "make it with session.kernel_file(..., watch=True)",
-    ". km_grid_over needs a tensor, and km_grid_blocks a tensor and at least 1 tile": "",
+    ". km_grid_over and km_grid_product need a tensor, and km_grid_blocks a tensor and at least 1 tile": "",
     "declare the struct once, in a header that both sides include, and pass the struct rather than a pointer "
     "to KM_STRUCT": "give the ctypes structure the same fields as the kernel's struct",
     "which is the limit; destroy some": "which is the limit; free some",
