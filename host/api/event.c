@@ -11,7 +11,7 @@ enum { CONTENT_MASK = 7, WAS_COMMAND = 8, WAS_SEVERAL = 16, SEQUENCE_SHIFT = 5 }
 
 km_event_t kmi_event_of(const kmi_submission_t *submission) {
     const kmi_ending_t *ending = &submission->ending;
-    uint32_t sequence = kmi_sequence_of(submission->operations);
+    uint32_t sequence = submission->sequence;
     uint32_t kind = submission->count > 1 ? WAS_SEVERAL : sequence != 0 ? WAS_COMMAND : 0;
     return (km_event_t){submission->handle,
                         ending->status,

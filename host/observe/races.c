@@ -46,12 +46,6 @@ void kmi_races_note_submit(km_session_t *session, const kmi_operation_t *operati
     }
 }
 
-static kmi_work_span_t span_of(const kmi_submission_t *submission) {
-    const kmi_operation_t *first = submission->operations;
-    return (kmi_work_span_t){first->kind == KMI_OPERATION_MARK ? 0 : first->number,
-                             kmi_last_operation(submission)->number};
-}
-
 void kmi_races_note_awaited(km_session_t *session, const kmi_operation_t *transfer,
                             const kmi_submission_t *awaited) {
     kmi_remembered_t *own = submission_of(session, transfer);
@@ -62,7 +56,7 @@ void kmi_races_note_awaited(km_session_t *session, const kmi_operation_t *transf
                                                  sizeof *spans, SIZE_MAX);
     if (spans) {
         own->awaited = spans;
-        spans[own->awaited_count++] = span_of(awaited);
+        spans[own->awaited_count++] = (kmi_work_span_t){awaited->first, awaited->last};
     } else {
         own->flags |= KM_ORDERED; /* better to miss a race than to invent one */
     }
@@ -81,7 +75,7 @@ void kmi_races_note_seen(km_session_t *session, uint64_t first, uint64_t last) {
 }
 
 void kmi_races_note_event(km_session_t *session, const kmi_submission_t *submission) {
-    kmi_races_note_seen(session, span_of(submission).first, span_of(submission).last);
+    kmi_races_note_seen(session, submission->first, submission->last);
 }
 
 void kmi_races_take(km_session_t *session, const kmi_record_t *record) {

@@ -27,15 +27,13 @@ km_status_t kmi_consequence(const kmi_failure_t *failure, const kmi_operation_t 
 
 /* Every later command waits for a write that takes its turn. */
 void kmi_doom_and_taint(kmi_operation_t *operation, kmi_failure_t *failure, km_status_t status) {
-    const kmi_submission_t *submission = operation->submission;
     if (kmi_goes_to_card(operation)) {
         kmi_core_set_add(&failure->tainted, kmi_held_cores(&operation->dispatch));
     } else if (!operation->transfer.out_of_turn &&
                (!kmi_is_read(operation) || operation->number == failure->operation_number)) {
         kmi_core_set_add(&failure->tainted, (km_range_t){0, KMI_MOST_CORES});
     }
-    failure->doomed_up_to =
-        kmi_most(failure->doomed_up_to, submission->operations->number + submission->count - 1);
+    failure->doomed_up_to = kmi_most(failure->doomed_up_to, operation->submission->last);
     kmi_doom(operation, failure, status);
 }
 

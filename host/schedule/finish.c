@@ -18,7 +18,7 @@ static kmi_ending_t ending_of(const kmi_submission_t *submission) {
         }
     }
     if (worst) {
-        return (kmi_ending_t){worst->status, worst->failure, KMI_CARRIES_FAILURE, worst->failure->number};
+        return (kmi_ending_t){worst->status, KMI_CARRIES_FAILURE, worst->failure, worst->failure->number};
     }
     ending.value = ending.content == KMI_CARRIES_TIME ? time : ending.value;
     return ending;
@@ -26,6 +26,7 @@ static kmi_ending_t ending_of(const kmi_submission_t *submission) {
 
 static void end_submission(km_session_t *session, kmi_submission_t *submission) {
     submission->ending = ending_of(submission);
+    submission->sequence = kmi_sequence_of(submission->operations);
     submission->finished = ++session->queue.finished_count;
     kmi_transfers_note_finished(session, submission);
     if (submission->ending.status != KM_OK) {

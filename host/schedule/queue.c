@@ -102,6 +102,8 @@ km_status_t kmi_submit(km_session_t *session, kmi_submission_t *submission, km_h
         *out = kmi_give_handle(&session->pool, submission);
     }
     session->queue.unfinished_submissions += !is_mark;
+    submission->first = is_mark ? 0 : session->queue.submitted + 1;
+    submission->last = session->queue.submitted + (is_mark ? 0 : submission->count);
     submission->holders++;
     submission->unfinished = submission->count;
     KMI_EACH_OPERATION (operation, submission) {
@@ -123,14 +125,13 @@ static bool has_finished(km_session_t *session, void *submission) {
 
 km_status_t kmi_await_submission(km_session_t *session, kmi_submission_t *submission, uint64_t until) {
     KMI_TRY(kmi_await(session, has_finished, submission, until));
-    session->hooks->wait_ends(session, submission->operations->number,
-                              kmi_last_operation(submission)->number);
+    session->hooks->wait_ends(session, submission->first, submission->last);
     return KM_OK;
 }
 
 km_status_t kmi_await_values(km_session_t *session, kmi_submission_t *submission) {
     KMI_TRY(kmi_await(session, has_finished, submission, KMI_NEVER));
-    session->hooks->wait_ends(session, 0, kmi_last_operation(submission)->number);
+    session->hooks->wait_ends(session, 0, submission->last);
     KMI_TRY(kmi_report_outstanding(&session->failures, false));
     return submission->ending.failure ? kmi_failure_tell(submission->ending.failure) : KM_OK;
 }

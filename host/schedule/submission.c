@@ -1,6 +1,7 @@
 #include "host/schedule/submission.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -15,12 +16,16 @@ enum { INDEX_BITS = 24, BLOCK_SIZE = 256, MOST_BLOCKS = (1 << INDEX_BITS) / BLOC
 
 void kmi_pool_start(kmi_pool_t *pool) {
     kmi_list_start(&pool->free);
+    kmi_list_start(&pool->spares);
     kmi_list_start(&pool->uncollected);
     pool->descriptor = -1;
     pool->salt = (kmi_now() ^ (uintptr_t)pool) * UINT64_C(0x9E3779B97F4A7C15);
 }
 
-static void free_operations(kmi_submission_t *submission) {
+static void free_operations(kmi_pool_t *pool, kmi_submission_t *submission) {
+    if (!submission->operations) {
+        return;
+    }
     KMI_EACH_OPERATION (operation, submission) {
         kmi_failure_release(operation->ending.failure);
         if (operation->kind == KMI_OPERATION_TRANSFER) {
@@ -31,20 +36,23 @@ static void free_operations(kmi_submission_t *submission) {
             kmi_flow_free(operation->flow);
         }
     }
-    if (submission->count > 1) {
+    if (submission->count == 1) {
+        kmi_list_append(&pool->spares, &submission->operations->order);
+    } else {
         free(submission->operations);
     }
-    submission->count = 0;
+    submission->operations = NULL;
 }
 
 void kmi_pool_free(kmi_pool_t *pool) {
     for (uint32_t block = 0; block < pool->block_count; block++) {
         for (uint32_t index = 0; index < BLOCK_SIZE; index++) {
-            if (pool->blocks[block][index].holders > 0) {
-                free_operations(&pool->blocks[block][index]);
-            }
+            free_operations(pool, &pool->blocks[block][index]);
         }
         free(pool->blocks[block]);
+    }
+    KMI_LIST_EACH (kmi_operation_t, spare, &pool->spares, order) {
+        free(spare);
     }
     free(pool->blocks);
     free(pool->totals);
@@ -82,11 +90,20 @@ static km_status_t add_block(kmi_pool_t *pool) {
     return KM_OK;
 }
 
+/* The latest freed is the likeliest to be in the cache, here and among the submissions. */
+static kmi_operation_t *new_operations(kmi_pool_t *pool, size_t count) {
+    if (count > 1 || kmi_list_empty(&pool->spares)) {
+        return calloc(count, sizeof(kmi_operation_t));
+    }
+    kmi_link_t *spare = pool->spares.earlier;
+    kmi_list_remove(spare);
+    return memset(spare, 0, sizeof(kmi_operation_t));
+}
+
 km_status_t kmi_submission_create(kmi_pool_t *pool, size_t count, kmi_submission_t **out) {
     KMI_TRY(kmi_list_empty(&pool->free) ? add_block(pool) : KM_OK);
-    /* The latest freed is the likeliest to be in the cache. */
     kmi_submission_t *submission = (kmi_submission_t *)pool->free.earlier;
-    kmi_operation_t *operations = count > 1 ? calloc(count, sizeof *operations) : &submission->only;
+    kmi_operation_t *operations = new_operations(pool, count);
     if (!operations) {
         return KMI_OUT_OF_MEMORY("more work");
     }
@@ -100,8 +117,10 @@ km_status_t kmi_submission_create(kmi_pool_t *pool, size_t count, kmi_submission
 
 void kmi_submission_release(kmi_pool_t *pool, kmi_submission_t *submission) {
     if (--submission->holders == 0) {
-        free_operations(submission);
+        free_operations(pool, submission);
         kmi_list_append(&pool->free, &submission->link);
+    } else if (submission->holders == 1 && submission->handle != 0 && !submission->ending.failure) {
+        free_operations(pool, submission); /* a program may keep millions of handles */
     }
 }
 

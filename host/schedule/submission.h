@@ -36,8 +36,8 @@ typedef enum {
  * cancels it. Only a mark has a failure and KM_OK, for the transfers that name it. */
 typedef struct {
     km_status_t status;
-    kmi_failure_t *failure;
     kmi_content_t content;
+    kmi_failure_t *failure;
     uint64_t value;
 } kmi_ending_t;
 
@@ -86,13 +86,14 @@ struct kmi_submission {
     km_handle_t handle; /* 0 if it has none, or no longer */
     uint64_t tag;
     bool is_list;
-    bool listed;       /* while a list of handles is checked for repeats */
-    uint64_t finished; /* its place in the order of finishing, from 1; 0 until then */
+    bool listed;          /* while a list of handles is checked for repeats */
+    uint32_t sequence;    /* of its first operation, once it has finished */
+    uint64_t first, last; /* the numbers of the operations whose end its own end proves; from 0 for a mark */
+    uint64_t finished;    /* its place in the order of finishing, from 1; 0 until then */
     kmi_ending_t ending;
     kmi_dependency_t *dependents;
     size_t count, unfinished;
-    kmi_operation_t *operations;
-    kmi_operation_t only; /* spares a submission of one operation an allocation */
+    kmi_operation_t *operations; /* NULL once only its handle is left, unless it has a failure to report */
 };
 
 #define KMI_EACH_OPERATION(operation, submission)                  \
@@ -123,6 +124,8 @@ typedef struct {
     kmi_submission_t **blocks;
     uint32_t block_count;
     kmi_link_t free;
+    kmi_link_t
+        spares; /* single operations, since an allocation would cost a short command a twentieth more */
     kmi_link_t uncollected;   /* finished, with a handle */
     int descriptor;           /* readable while that list is not empty; -1 until someone asks */
     uint64_t handles;         /* given so far */
