@@ -11,14 +11,16 @@ static const kmi_arithmetic_t *const portable = &kmi_portable_arithmetic;
 
 /* Exponent fields, as the lowest and the spread for each of three operands: any at all; ordinary; equal, for
  * cancellation; far apart; around underflow; around overflow; infinities and NaNs among zeros; and just
- * inside and across the limits of what avx512_floats.h takes, for products and then for multiply-adds. */
+ * inside and across the limits of what avx512_floats.h takes, for products and then for multiply-adds; and of
+ * what avx2_floats.h takes. */
 static const uint32_t ranges[][3][2] = {
-    {{0, 256}, {0, 256}, {0, 256}},   {{122, 8}, {122, 8}, {120, 16}}, {{127, 1}, {127, 1}, {127, 2}},
-    {{110, 30}, {110, 30}, {90, 70}}, {{58, 12}, {58, 16}, {0, 8}},    {{186, 6}, {186, 8}, {248, 8}},
-    {{254, 4}, {120, 8}, {254, 3}},   {{1, 3}, {124, 6}, {1, 3}},      {{96, 2}, {96, 2}, {29, 40}},
-    {{158, 2}, {158, 2}, {180, 47}},  {{96, 64}, {96, 64}, {29, 198}}, {{80, 8}, {80, 8}, {20, 20}},
-    {{27, 3}, {127, 4}, {27, 6}},     {{24, 40}, {124, 8}, {22, 40}},  {{247, 4}, {124, 4}, {246, 5}},
-    {{240, 16}, {20, 20}, {130, 40}}, {{63, 1}, {64, 1}, {0, 1}},
+    {{0, 256}, {0, 256}, {0, 256}},   {{122, 8}, {122, 8}, {120, 16}},  {{127, 1}, {127, 1}, {127, 2}},
+    {{110, 30}, {110, 30}, {90, 70}}, {{58, 12}, {58, 16}, {0, 8}},     {{186, 6}, {186, 8}, {248, 8}},
+    {{254, 4}, {120, 8}, {254, 3}},   {{1, 3}, {124, 6}, {1, 3}},       {{96, 2}, {96, 2}, {29, 40}},
+    {{158, 2}, {158, 2}, {180, 47}},  {{96, 64}, {96, 64}, {29, 198}},  {{80, 8}, {80, 8}, {20, 20}},
+    {{27, 3}, {127, 4}, {27, 6}},     {{24, 40}, {124, 8}, {22, 40}},   {{247, 4}, {124, 4}, {246, 5}},
+    {{240, 16}, {20, 20}, {130, 40}}, {{63, 1}, {64, 1}, {0, 1}},       {{175, 4}, {175, 4}, {222, 8}},
+    {{1, 40}, {200, 30}, {90, 60}},   {{215, 30}, {20, 45}, {120, 50}},
 };
 enum { RANGES = sizeof ranges / sizeof *ranges };
 
@@ -159,7 +161,9 @@ static void compare_with_portable(const kmi_arithmetic_t *fast) {
     if (!fast) {
         cr_skip_test("this processor lacks the instructions");
     }
-    for (uint64_t round = 0; round < (uint64_t)RANGES * 24; round++) {
+    const char *asked = getenv("KOMOREBI_TEST_STREAMS"); /* for a longer run */
+    uint64_t rounds = asked ? strtoul(asked, NULL, 10) : (uint64_t)RANGES * 24;
+    for (uint64_t round = 0; round < rounds; round++) {
         uint32_t tiles[2][3][VALUES];
         cr_assert_eq(fesetround(modes[round % 5]), 0);
         flush_denormals(round % 7 < 3);

@@ -120,6 +120,34 @@ Test(batching, random_vector_loops_give_what_single_steps_give) {
     }
 }
 
+/* Fills the tile with 1, but for a few pairs of rounds. */
+static void add_padding(stream_t *stream, uint32_t tile, uint64_t *seed) {
+    add(stream, WORDS(KMI_REWIND(0), KMI_SFPLOADI(3, KMI_LOADI_HIGH, 0x3F80)));
+    for (uint32_t vector = 0; vector < KMI_TILE_VECTORS; vector++) {
+        bool kept = next_random(seed) % 16 == 0;
+        add(stream, WORDS(KMI_SFPLOAD(4, STAY, tile * KMI_TILE_ROWS),
+                          KMI_SFPSTORE(kept ? 4 : 3, NEXT_VECTOR, tile * KMI_TILE_ROWS)));
+    }
+}
+
+Test(batching, loops_over_padding_give_what_single_steps_give) {
+    static stream_t stream;
+    uint64_t seed = 5;
+    for (uint32_t trial = 0; trial < 120; trial++) {
+        stream.count = 0;
+        add_padding(&stream, 0, &seed);
+        add_padding(&stream, 1, &seed);
+        add(&stream, WORDS(KMI_REWIND(0)));
+        for (uint32_t round = 0; round < KMI_TILE_VECTORS - trial % 5; round++) {
+            add(&stream, WORDS(KMI_SFPLOAD(0, STAY, 0), KMI_SFPLOAD(1, STAY, KMI_TILE_ROWS),
+                               KMI_VECTOR(SFPMAD, 0 << 4 | 1, 0, 2, 0), KMI_VECTOR(SFPNOP, 0, 0, 0, 0),
+                               KMI_VECTOR(SFPXOR, 0, 2, 1, 0), KMI_VECTOR(SFPNOT, 0, 1, 5, 0),
+                               KMI_SFPSTORE(trial % 4, NEXT_VECTOR, trial % 3 * KMI_TILE_ROWS)));
+        }
+        expect_no_difference(&stream, &seed);
+    }
+}
+
 /* The library's loads have such a mode, and would otherwise be executed one by one. */
 Test(batching, a_load_that_clears_the_sources_counters_ends_a_loop_only_if_they_are_set) {
     const uint32_t round[] = {KMI_SFPLOAD(0, STAY, 0), KMI_SFPSTORE(0, NEXT_VECTOR, KMI_TILE_ROWS)};

@@ -1,4 +1,4 @@
-/* The arithmetic with AVX2. */
+/* The arithmetic with AVX2 and FMA. */
 #include "host/virtual/tensix/arithmetic.h"
 
 #ifdef __x86_64__
@@ -6,10 +6,10 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
 #else
 #pragma GCC push_options
-#pragma GCC target("avx2")
+#pragma GCC target("avx2,fma")
 #endif
 
 #define WIDTH 8
@@ -63,6 +63,56 @@ INLINE void put_alternate(uint32_t *to, words_t words, uint32_t odd) {
     }
 }
 
+#define HAS_OWN_HALVES
+
+INLINE halves_t join_halves(words_t low, words_t high) {
+    return (halves_t)_mm256_blend_epi16((native_t)low, (native_t)high, 0xAA);
+}
+
+OF_TWO(halves_t, with_half_signs, sign_epi16)
+
+#define HAS_OWN_TRANSPOSE
+
+/* Eight rows of eight values of a face, as columns. Loads move the halves, so no shuffle has to. */
+INLINE void load_transposed(__m256 columns[WIDTH], const uint32_t *from) {
+#pragma GCC unroll 2
+    for (size_t first = 0; first < WIDTH; first += 4) {
+        __m256 rows[4];
+#pragma GCC unroll 4
+        for (size_t row = 0; row < 4; row++) {
+            const float *upper = (const float *)from + row * KMI_COLUMNS + first;
+            rows[row] = _mm256_loadu2_m128(upper + (size_t)4 * KMI_COLUMNS, upper);
+        }
+        __m256 left[] = {_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3])};
+        __m256 right[] = {_mm256_unpackhi_ps(rows[0], rows[1]), _mm256_unpackhi_ps(rows[2], rows[3])};
+        columns[first] = _mm256_shuffle_ps(left[0], left[1], 0x44);
+        columns[first + 1] = _mm256_shuffle_ps(left[0], left[1], 0xEE);
+        columns[first + 2] = _mm256_shuffle_ps(right[0], right[1], 0x44);
+        columns[first + 3] = _mm256_shuffle_ps(right[0], right[1], 0xEE);
+    }
+}
+
+INLINE void store_rows(uint32_t *to, const __m256 rows[WIDTH]) {
+#pragma GCC unroll 8
+    for (size_t row = 0; row < WIDTH; row++) {
+        store_words(to + row * KMI_COLUMNS, (words_t)rows[row]);
+    }
+}
+
+INLINE void transpose_face(uint32_t *face) {
+    uint32_t *lower = face + (size_t)WIDTH * KMI_COLUMNS;
+    __m256 one[WIDTH], other[WIDTH];
+    load_transposed(one, face);
+    store_rows(face, one);
+    load_transposed(one, lower + WIDTH);
+    store_rows(lower + WIDTH, one);
+    load_transposed(one, face + WIDTH);
+    load_transposed(other, lower);
+    store_rows(lower, one);
+    store_rows(face + WIDTH, other);
+}
+
+#include "host/virtual/tensix/avx2_floats.h"
 #include "host/virtual/tensix/lanes.h"
 
 #ifdef __clang__
@@ -73,7 +123,7 @@ INLINE void put_alternate(uint32_t *to, words_t words, uint32_t odd) {
 
 const kmi_arithmetic_t *kmi_avx2_arithmetic(void) {
     static const kmi_arithmetic_t arithmetic = ARITHMETIC("avx2");
-    return __builtin_cpu_supports("avx2") ? &arithmetic : NULL;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &arithmetic : NULL;
 }
 #else
 const kmi_arithmetic_t *kmi_avx2_arithmetic(void) { return NULL; }

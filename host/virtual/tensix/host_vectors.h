@@ -64,7 +64,8 @@ INLINE words_t maximum(words_t a, words_t b);
 INLINE words_t unsigned_minimum(words_t a, words_t b);
 INLINE words_t absolute(words_t words);
 INLINE bool any_sign(words_t words);
-INLINE words_t load_bytes(const uint8_t *from); /* one for each word */
+INLINE words_t load_bytes(const uint8_t *from);  /* one for each word */
+INLINE words_t load_halves(const uint8_t *from); /* the same */
 
 /* The words, but 0 where the test is 0 or less. */
 INLINE words_t where_positive(words_t test, words_t words);

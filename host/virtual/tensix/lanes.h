@@ -108,8 +108,7 @@ static void repeat_first_group(uint32_t *to, kmi_series_t from, size_t count) {
 static void apply_to_lanes(const kmi_lane_step_t *step, uint32_t *to, const kmi_series_t operands[3],
                            size_t count) {
 #ifdef HAS_PLAIN_FLOATS
-    if (step->operation == KMI_LANES_MULTIPLY_ADD && count > 1 &&
-        multiply_add_plainly(step, to, operands, count)) {
+    if (step->operation == KMI_LANES_MULTIPLY_ADD && multiply_add_on_floats(step, to, operands, count)) {
         return;
     }
 #endif
@@ -159,10 +158,9 @@ static void store_vectors(uint32_t *dst, kmi_series_t from, uint32_t address, ui
 }
 
 static void from_bfloat16(uint32_t *to, const uint8_t *from, size_t rows) {
+#pragma GCC unroll 4
     for (size_t at = 0; at < rows * KMI_COLUMNS; at += WIDTH) {
-        narrow_words_t narrow;
-        memcpy(&narrow, from + 2 * at, sizeof narrow);
-        store_words(to + at, __builtin_convertvector(narrow, words_t) << 16);
+        store_words(to + at, load_halves(from + 2 * at) << 16);
     }
 }
 
@@ -195,6 +193,7 @@ static void from_blocks(uint32_t *to, const uint8_t *exponents, const uint8_t *f
     }
 }
 
+#ifndef HAS_OWN_TRANSPOSE
 #define PAIRS_4(n) (n), WIDTH + (n), (n) + 1, WIDTH + (n) + 1
 #define PAIRS_8(n) PAIRS_4(n), PAIRS_4((n) + 2)
 #define PAIRS_16(n) PAIRS_8(n), PAIRS_8((n) + 4)
@@ -203,21 +202,26 @@ static void from_blocks(uint32_t *to, const uint8_t *exponents, const uint8_t *f
 #define INTERLEAVE(a, b, first) INTERLEAVE_AT(WIDTH, a, b, first)
 
 /* Four rounds of interleaving its upper half with its lower half transpose a face. */
-static void transpose_faces(uint32_t *values, size_t rows) {
+INLINE void transpose_face(uint32_t *face) {
     enum { VECTORS = FACE / WIDTH };
-    for (; rows > 0; rows -= KMI_BLOCK_ROWS, values += FACE) {
-        words_t rounds[2][VECTORS];
-        memcpy(rounds[0], values, sizeof *rounds);
+    words_t rounds[2][VECTORS];
+    memcpy(rounds[0], face, sizeof *rounds);
 #pragma GCC unroll 4
-        for (size_t round = 0; round < 4; round++) {
-            const words_t *from = rounds[round % 2];
+    for (size_t round = 0; round < 4; round++) {
+        const words_t *from = rounds[round % 2];
 #pragma GCC unroll 8
-            for (size_t at = 0; at < VECTORS / 2; at++) {
-                rounds[1 - round % 2][2 * at] = INTERLEAVE(from[at], from[VECTORS / 2 + at], 0);
-                rounds[1 - round % 2][2 * at + 1] = INTERLEAVE(from[at], from[VECTORS / 2 + at], WIDTH / 2);
-            }
+        for (size_t at = 0; at < VECTORS / 2; at++) {
+            rounds[1 - round % 2][2 * at] = INTERLEAVE(from[at], from[VECTORS / 2 + at], 0);
+            rounds[1 - round % 2][2 * at + 1] = INTERLEAVE(from[at], from[VECTORS / 2 + at], WIDTH / 2);
         }
-        memcpy(values, rounds[0], sizeof *rounds);
+    }
+    memcpy(face, rounds[0], sizeof *rounds);
+}
+#endif
+
+static void transpose_faces(uint32_t *values, size_t rows) {
+    for (; rows > 0; rows -= KMI_BLOCK_ROWS, values += FACE) {
+        transpose_face(values);
     }
 }
 

@@ -39,40 +39,57 @@ INLINE words_t plain_product(words_t a, words_t b, words_t zeros) {
     return with_one_nan((words_t)((floats_t)product + (floats_t)zeros));
 }
 
-INLINE void sweep_plainly(bool sums, kmi_lane_step_t step, uint32_t *to, const kmi_series_t operands[3],
-                          size_t count) {
+INLINE words_t any_multiply_add(words_t a, words_t b, words_t c) {
+#ifdef HAS_MULTIPLY_ADD_IN_MODE
+    words_t quick;
+    if (__builtin_expect(multiply_add_in_mode(a, b, c, &quick), true)) {
+        return quick;
+    }
+#endif
+    return multiply_add(a, b, c);
+}
+
+typedef enum { SUMS, PRODUCTS, BOTH } work_t;
+
+INLINE void sweep_floats(work_t work, kmi_lane_step_t step, uint32_t *to, const kmi_series_t operands[3],
+                         size_t count) {
     kmi_series_t x = operands[0], y = operands[1], z = operands[2];
     for (; count > 0;
          count--, to += KMI_LANES, x.values += x.stride, y.values += y.stride, z.values += z.stride) {
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < KMI_LANES; lane += WIDTH) {
             words_t a = load_words(x.values + lane) ^ step.keep;
+            words_t b = load_words(y.values + lane);
             words_t c = load_words(z.values + lane) ^ step.constant;
-            store_words(to + lane, sums ? plain_sum(a, c) : plain_product(a, load_words(y.values + lane), c));
+            store_words(to + lane, work == SUMS       ? plain_sum(a, c)
+                                   : work == PRODUCTS ? plain_product(a, b, c)
+                                                      : any_multiply_add(a, b, c));
         }
     }
 }
 
 /* A call, so that the compiler keeps the arithmetic between the two changes of mode. */
-static __attribute__((noinline)) void sum_or_multiply(bool sums, const kmi_lane_step_t *step, uint32_t *to,
-                                                      const kmi_series_t operands[3], size_t count) {
-    if (sums) {
-        sweep_plainly(true, *step, to, operands, count);
-    } else {
-        sweep_plainly(false, *step, to, operands, count);
+static __attribute__((noinline)) void work_on_floats(work_t work, const kmi_lane_step_t *step, uint32_t *to,
+                                                     const kmi_series_t operands[3], size_t count) {
+    switch (work) {
+    case SUMS: sweep_floats(SUMS, *step, to, operands, count); break;
+    case PRODUCTS: sweep_floats(PRODUCTS, *step, to, operands, count); break;
+    default: sweep_floats(BOTH, *step, to, operands, count);
     }
 }
 
-/* False if it is neither. The thread may be the user's, so its mode and its flags are put back. */
-INLINE bool multiply_add_plainly(const kmi_lane_step_t *step, uint32_t *to, const kmi_series_t operands[3],
-                                 size_t count) {
-    bool sums = is_throughout(operands[1], ~0U, BITS_OF_ONE);
-    if (!sums && !is_throughout(operands[2], ~KMI_SIGN_BIT, 0)) {
+/* False if that would not pay. The thread may be the user's, so its mode and its flags are put back. */
+INLINE bool multiply_add_on_floats(const kmi_lane_step_t *step, uint32_t *to, const kmi_series_t operands[3],
+                                   size_t count) {
+    if (count == 1) {
         return false;
     }
+    work_t work = is_throughout(operands[1], ~0U, BITS_OF_ONE)   ? SUMS
+                  : is_throughout(operands[2], ~KMI_SIGN_BIT, 0) ? PRODUCTS
+                                                                 : BOTH;
     uint32_t mode = _mm_getcsr();
     _mm_setcsr(NEAREST_WITH_NO_TRAPS);
-    sum_or_multiply(sums, step, to, operands, count);
+    work_on_floats(work, step, to, operands, count);
     _mm_setcsr(mode);
     return true;
 }

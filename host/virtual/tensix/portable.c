@@ -7,6 +7,12 @@ INLINE words_t maximum(words_t a, words_t b) { return choose(greater(a, b), a, b
 INLINE words_t unsigned_minimum(words_t a, words_t b) { return choose((words_t)(a > b), b, a); }
 INLINE words_t absolute(words_t words) { return with_signs(words, words); }
 INLINE bool any_sign(words_t words) { return (words[0] | words[1] | words[2] | words[3]) >> 31; }
+INLINE words_t load_halves(const uint8_t *from) {
+    narrow_words_t narrow;
+    memcpy(&narrow, from, sizeof narrow);
+    return __builtin_convertvector(narrow, words_t);
+}
+
 INLINE words_t load_bytes(const uint8_t *from) { return (words_t){from[0], from[1], from[2], from[3]}; }
 INLINE words_t where_positive(words_t test, words_t words) { return words & greater(test, repeat(0)); }
 

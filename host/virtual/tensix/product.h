@@ -33,15 +33,24 @@ typedef struct {
     halves_t exponents[2], sums[KMI_PHASES][2];
 } groups_t;
 
-INLINE halves_t pair(words_t low, words_t high) { return (halves_t)((low & 0xFFFF) | high << 16); }
+#ifndef HAS_OWN_HALVES
+/* The low halves of the first, and the high halves of the second. */
+INLINE halves_t join_halves(words_t low, words_t high) { return (halves_t)choose(repeat(0xFFFF), low, high); }
+
+/* Where `tops` is 0 the value does not count, so any result will do. */
+INLINE halves_t with_half_signs(halves_t magnitudes, halves_t tops) {
+    return (magnitudes ^ tops >> 15) - (tops >> 15);
+}
+#endif
+
+/* Of each of the two, the 16 bits from that place up. */
+INLINE halves_t pair(words_t low, words_t high, int place) {
+    return join_halves(low >> place, high << (16 - place));
+}
 
 INLINE halves_t exponents_or_none(halves_t tops) {
     halves_t exponents = tops >> 7 & 0xFF;
     return exponents | ((exponents == 0) & NO_EXPONENT);
-}
-
-INLINE halves_t with_half_signs(halves_t magnitudes, halves_t tops) {
-    return (magnitudes ^ tops >> 15) - (tops >> 15);
 }
 
 /* `faces` points to the upper of the two that have these columns. */
@@ -50,10 +59,11 @@ static void split_right(right_t *right, const uint32_t *const *faces, size_t col
         const uint32_t *values = faces[k / GROUP * 2] + k % GROUP * KMI_COLUMNS + column;
         words_t low = load_words(values);
         words_t high = load_words(values + (size_t)GROUP * KMI_COLUMNS);
-        halves_t tops = pair(low >> 16, high >> 16);
+        halves_t tops = pair(low, high, 16);
+        halves_t fractions = pair(low, high, 9);
         right->exponents[k] = exponents_or_none(tops);
-        right->slices[0][k] = with_half_signs((pair(low >> 9, high >> 9) & 0x3C00) | 0x4000, tops);
-        right->slices[1][k] = with_half_signs(pair(low >> 4, high >> 4) & 0x7C00, tops);
+        right->slices[0][k] = with_half_signs((fractions & 0x3C00) | 0x4000, tops);
+        right->slices[1][k] = with_half_signs(fractions << 5 & 0x7C00, tops);
     }
 }
 
@@ -76,11 +86,11 @@ INLINE void split_left_pairs(left_t *left, const uint32_t *tile, size_t at, uint
     words_t low;
     words_t high;
     take_groups(tile, at, &low, &high);
-    halves_t tops = pair(low >> 16, high >> 16);
+    halves_t tops = pair(low, high, 16);
     store_words(left->exponents + at, (words_t)exponents_or_none(tops));
     store_words(left->slices[0] + at, (words_t)with_half_signs((tops & 0x7E) << 7 | 0x4001, tops));
     if (phases > 2) {
-        halves_t rest = pair(low >> 2, high >> 2) & 0x7800;
+        halves_t rest = pair(low, high, 2) & 0x7800;
         store_words(left->slices[1] + at, (words_t)with_half_signs(rest | 1, tops));
     }
 }

@@ -6,7 +6,7 @@
 
 #include "host/virtual/tensix/vector_plan.h"
 
-enum { MOST_ROUNDS = KMI_BANK_VALUES / KMI_LANES, GROUP_LANES = 8, VECTOR_ROWS = 4 };
+enum { MOST_ROUNDS = KMI_BANK_VALUES / KMI_LANES, GROUP_LANES = 8, VECTOR_ROWS = 4, MOST_COMPARED_LOADS = 8 };
 
 /* The general registers, then the places from the flags on. */
 enum { WRITABLE_PLACES = KMI_GENERAL_VECTORS + KMI_VECTOR_PLACES - KMI_VECTOR_FLAGS };
@@ -15,6 +15,7 @@ enum { WRITABLE_PLACES = KMI_GENERAL_VECTORS + KMI_VECTOR_PLACES - KMI_VECTOR_FL
 typedef struct {
     kmi_series_t registers[KMI_VECTOR_PLACES];
     bool in_dst_order; /* see ignores_lanes */
+    uint32_t repeats;  /* a bit for each round that is left out, as it loads what the one before does */
     _Alignas(64) uint32_t values[WRITABLE_PLACES][MOST_ROUNDS * KMI_LANES];
 } rounds_t;
 
@@ -97,6 +98,66 @@ static bool ignores_lanes(const kmi_vector_plan_t *plan, uint32_t count) {
     return true;
 }
 
+static bool loads_repeat(const uint32_t *const *loads, size_t count, size_t round) {
+    for (size_t at = 0; at < count; at++) {
+        const uint32_t *values = loads[at] + round * KMI_LANES;
+        if (values[0] != values[-KMI_LANES] ||
+            memcmp(values, values - KMI_LANES, KMI_LANES * sizeof *values) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A tile that holds a vector or a few rows is mostly padding, which is worth computing only once. For rounds
+ * in the order of Dst. The last two are never left out, since the registers keep their values. */
+static uint32_t find_repeats(const kmi_vector_plan_t *plan, uint32_t count) {
+    const uint32_t *loads[MOST_COMPARED_LOADS];
+    size_t load_count = 0;
+    for (const kmi_lane_step_t *step = plan->steps; step < plan->steps + plan->count; step++) {
+        if (step->operation == KMI_LANES_LOAD) {
+            uint32_t address = address_of(plan->engine, step);
+            if (load_count == MOST_COMPARED_LOADS || address + count * plan->dst_step > KMI_DST_ROWS) {
+                return 0;
+            }
+            loads[load_count++] = kmi_dst_rows(plan->engine, address);
+        }
+    }
+    /* Comparing and gathering cost about as much as a step for each load. */
+    if (plan->count < 2 * load_count + 2) {
+        return 0;
+    }
+    uint32_t repeats = 0;
+    for (uint32_t round = 1, kept = 3; round + 2 < count; round++) {
+        if (loads_repeat(loads, load_count, round)) {
+            repeats |= 1U << round;
+        } else if (++kept > count / 2) {
+            return 0;
+        }
+    }
+    return repeats;
+}
+
+static void gather(uint32_t *to, const uint32_t *rows, uint32_t repeats, uint32_t count) {
+    for (size_t round = 0; round < count; round++) {
+        if (!(repeats >> round & 1)) {
+            memcpy(to, rows + round * KMI_LANES, KMI_LANES * sizeof *to);
+            to += KMI_LANES;
+        }
+    }
+}
+
+static void scatter(uint32_t *rows, const uint32_t *from, uint32_t repeats, uint32_t count) {
+    for (size_t round = 0; round < count; round++) {
+        from += round > 0 && !(repeats >> round & 1) ? KMI_LANES : 0;
+        memcpy(rows + round * KMI_LANES, from, KMI_LANES * sizeof *rows);
+    }
+}
+
+static uint32_t computed_rounds(const rounds_t *rounds, uint32_t count) {
+    return rounds->repeats ? count - __builtin_popcount(rounds->repeats) : count;
+}
+
 /* The engine's registers get the values of the last round. */
 static void keep_last_round(const kmi_vector_plan_t *plan, const rounds_t *rounds, uint32_t count) {
     kmi_tensix_t *engine = plan->engine;
@@ -126,12 +187,17 @@ static bool access_dst(const kmi_vector_plan_t *plan, const kmi_lane_step_t *ste
     uint32_t *rows = kmi_dst_rows(engine, address);
     kmi_series_t source = rounds->registers[step->x];
     if (stores && rounds->in_dst_order) {
-        keep_last_round(plan, rounds, count); /* some may lie in the rows that now change */
+        /* Some may lie in the rows that now change. */
+        keep_last_round(plan, rounds, computed_rounds(rounds, count));
     }
-    if (stores && rounds->in_dst_order && source.stride != 0) {
+    if (stores && rounds->repeats && source.stride != 0) {
+        scatter(rows, source.values, rounds->repeats, count);
+    } else if (stores && rounds->in_dst_order && source.stride != 0) {
         memmove(rows, source.values, count * sizeof *engine->vectors);
     } else if (stores) {
         engine->arithmetic->store(engine->dst, source, address, plan->dst_step, count);
+    } else if (rounds->repeats) {
+        gather(place_result(engine, rounds, step->to, true), rows, rounds->repeats, count);
     } else if (rounds->in_dst_order) {
         rounds->registers[step->to] = (kmi_series_t){rows, KMI_LANES};
     } else {
@@ -146,6 +212,8 @@ static bool execute_rounds(const kmi_vector_plan_t *plan, uint32_t count) {
     rounds_t rounds;
     kmi_series_t *registers = rounds.registers;
     rounds.in_dst_order = ignores_lanes(plan, count);
+    rounds.repeats = rounds.in_dst_order ? find_repeats(plan, count) : 0;
+    uint32_t computed = computed_rounds(&rounds, count);
     for (size_t place = 0; place < KMI_VECTOR_PLACES; place++) {
         registers[place] = (kmi_series_t){engine->vectors[place], 0};
     }
@@ -154,7 +222,7 @@ static bool execute_rounds(const kmi_vector_plan_t *plan, uint32_t count) {
             kmi_series_t operands[] = {registers[step->x], registers[step->y], registers[step->z]};
             bool varies = operands[0].stride | operands[1].stride | operands[2].stride;
             engine->arithmetic->lanes(step, place_result(engine, &rounds, step->to, varies), operands,
-                                      varies ? count : 1);
+                                      varies ? computed : 1);
         } else if (step->operation == KMI_LANES_TRANSPOSE) {
             transpose_groups(engine);
         } else if (!access_dst(plan, step, &rounds, count)) {

@@ -28,6 +28,14 @@ INLINE words_t load_bytes(const uint8_t *from) {
     return (words_t)NATIVE(cvtepu8_epi32, bytes);
 }
 
+INLINE words_t load_halves(const uint8_t *from) {
+#if WIDTH == 8
+    return (words_t)NATIVE(cvtepu16_epi32, _mm_loadu_si128((const void *)from));
+#else
+    return (words_t)NATIVE(cvtepu16_epi32, _mm256_loadu_si256((const void *)from));
+#endif
+}
+
 INLINE words_t sticky_high_words(words_t a, words_t b) {
     typedef uint64_t longs_t __attribute__((vector_size(4 * WIDTH)));
     longs_t even = (longs_t)NATIVE(mul_epu32, (native_t)a, (native_t)b);
