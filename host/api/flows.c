@@ -84,7 +84,7 @@ static km_status_t submit_inside(km_session_t *session, km_run_t *run, const km_
 
 static km_status_t submit(km_session_t *session, km_run_t *run, const km_graph_t *graph, km_command_t command,
                           km_handle_t *out) {
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, submit_inside(session, run, graph, command, out));
 }
 

@@ -13,7 +13,7 @@ km_status_t km_session_mark(km_session_t *session, km_handle_t *out) {
     KMI_REQUIRE(out);
     *out = 0;
     KMI_REQUIRE(session);
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, place_mark(session, out));
 }
 

@@ -62,18 +62,44 @@ static km_status_t set_up(km_run_t *run) {
     return await_loops(run);
 }
 
-/* The set-up runs on every core, so it follows all that was submitted before it. */
-static km_status_t start(km_run_t *run) {
-    km_session_t *session = run->session;
-    KMI_TRY(kmi_await_submitted(session, KMI_NEVER));
-    KMI_TRY(kmi_hold_card(session));
+static void unload_quietly(km_run_t *run, bool failed) {
+    kmi_mute_errors(true);
+    kmi_unload_program(run->session, run->executable, failed);
+    kmi_mute_errors(false);
+}
+
+static km_status_t set_up_or_unload(km_session_t *session, void *context) {
+    km_run_t *run = *(km_run_t **)context;
     km_status_t status = kmi_note_access(session, set_up(run));
     if (status != KM_OK && run->executable->residency) {
-        kmi_mute_errors(true);
-        kmi_unload_program(session, run->executable, true);
-        kmi_mute_errors(false);
+        unload_quietly(run, true);
     }
+    return status;
+}
+
+static void free_run(km_run_t *run) {
+    kmi_executable_release(run->executable);
+    free(run);
+}
+
+static void undo_load(km_session_t *session, void *context, km_status_t status) {
+    km_run_t *run = *(km_run_t **)context;
+    if (status == KM_OK) {
+        unload_quietly(run, false);
+    }
+    free_run(run);
     kmi_let_card_go(session);
+}
+
+/* Both run on every core, so they follow all that was submitted before them. If the caller leaves the errand,
+ * its `tidy` lets the card go. */
+static km_status_t load_or_stop(km_session_t *session, kmi_errand_t *errand) {
+    KMI_TRY(kmi_await_submitted(session, KMI_NEVER));
+    KMI_TRY(kmi_hold_card(session));
+    km_status_t status = kmi_run_errand(session, errand);
+    if (!errand->left) {
+        kmi_let_card_go(session);
+    }
     return status;
 }
 
@@ -89,10 +115,12 @@ static km_status_t load(km_session_t *session, const km_program_t *program, km_r
     km_status_t status = kmi_checked_image(program, kmi_checks_for(session->card.transport), &image);
     kmi_relock(session);
     status = status == KM_OK ? kmi_executable_create(image, &run->executable) : status;
-    status = status == KM_OK ? start(run) : status;
+    kmi_errand_t errand = {set_up_or_unload, undo_load, &run, sizeof(km_run_t *), false};
+    status = status == KM_OK ? load_or_stop(session, &errand) : status;
     if (status != KM_OK) {
-        kmi_executable_release(run->executable);
-        free(run);
+        if (!errand.left) {
+            free_run(run);
+        }
         return status;
     }
     run->earlier = session->latest_run;
@@ -105,7 +133,7 @@ km_status_t km_session_load(km_session_t *session, const km_program_t *program, 
     *out = NULL;
     KMI_REQUIRE(session);
     KMI_REQUIRE(program);
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     km_status_t status = load(session, program, out);
     kmi_observer_flush(session);
     return kmi_leave(session, status);
@@ -117,20 +145,29 @@ static void mark_stopped(km_run_t *run) {
     run->stage = KMI_RUN_STOPPED;
 }
 
+static km_status_t unload(km_session_t *session, void *context) {
+    km_run_t *run = *(km_run_t **)context;
+    km_status_t status = kmi_unload_program(session, run->executable, false);
+    mark_stopped(run);
+    return status;
+}
+
+static void end_stop(km_session_t *session, void *context, km_status_t status) {
+    (void)context, (void)status;
+    kmi_let_card_go(session);
+}
+
+/* One that has been left to finish by itself is as good as done: all later work waits for it. */
 static km_status_t stop(km_run_t *run) {
     km_session_t *session = run->session;
     KMI_TRY(kmi_check_live(run));
     run->stage = KMI_RUN_STOPPING;
-    km_status_t status = kmi_await_submitted(session, KMI_NEVER);
-    status = status == KM_OK ? kmi_hold_card(session) : status;
-    if (status != KM_OK) {
-        run->stage = status == KM_ERROR_INTERRUPTED ? KMI_RUN_LIVE : run->stage;
-        return status;
+    kmi_errand_t errand = {unload, end_stop, &run, sizeof(km_run_t *), false};
+    km_status_t status = load_or_stop(session, &errand);
+    if (status == KM_ERROR_INTERRUPTED && !errand.left && run->executable) {
+        run->stage = KMI_RUN_LIVE;
     }
-    status = kmi_unload_program(session, run->executable, false);
-    mark_stopped(run);
-    kmi_let_card_go(session);
-    KMI_TRY(status);
+    KMI_TRY(errand.left ? KM_OK : status);
     kmi_observer_flush(session);
     return kmi_report_outstanding(&session->failures, false);
 }

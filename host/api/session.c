@@ -38,6 +38,7 @@ static km_status_t start(km_session_t *session, const char *card) {
     kmi_l1_start(&session->l1);
     kmi_occupy_standard_streams();
     KMI_TRY(kmi_card_open(&session->card, card));
+    kmi_asking_start(session);
     KMI_TRY(kmi_dram_start(&session->dram, session->card.transport->dram_starts_zeroed));
     KMI_TRY(kmi_residency_start(&session->residency, &session->card, &session->l1, &session->dram));
     KMI_TRY(kmi_observer_start(session));
@@ -49,14 +50,14 @@ void km_session_cancel(km_session_t *session) {
         return;
     }
     kmi_transport_t *transport = session->card.transport;
-    if (transport && transport->table->hurry) {
-        transport->table->hurry(transport);
-    }
     kmi_relock(session);
     session->closing = true;
     kmi_unlock(session);
     if (transport) {
         kmi_wake_waiters(session);
+    }
+    if (transport && transport->table->hurry) {
+        transport->table->hurry(transport);
     }
 }
 

@@ -29,7 +29,7 @@ static km_status_t submit(km_run_t *run, const km_command_t *command, request_t 
     }
     KMI_REQUIRE_FOR(request.call, run);
     KMI_REQUIRE_FOR(request.call, command);
-    KMI_TRY(kmi_enter_within(run->session, KM_FOREVER));
+    KMI_TRY(kmi_enter(run->session));
     return kmi_leave(run->session, submit_inside(run, command, request, out));
 }
 

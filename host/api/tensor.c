@@ -11,7 +11,7 @@ km_status_t km_tensor_create(km_session_t *session, km_dtype_t dtype, km_layout_
     KMI_REQUIRE(session);
     KMI_REQUIRE(shape);
     KMI_TRY(kmi_lay_out(dtype, layout, rank, shape, &info));
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, kmi_create_tensor(session, &info, (kmi_holders_t){0}, out));
 }
 
@@ -24,7 +24,7 @@ km_status_t km_tensor_create_l1(km_session_t *session, km_range_t cores, km_dtyp
     KMI_REQUIRE(shape);
     KMI_TRY(kmi_check_group(cores, km_session_cores(session)));
     KMI_TRY(kmi_lay_out(dtype, layout, rank, shape, &info));
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session,
                      kmi_create_tensor(session, &info, (kmi_holders_t){cores.first, cores.count}, out));
 }

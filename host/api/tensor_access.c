@@ -24,7 +24,7 @@ static km_status_t copy_now(km_tensor_t *tensor, bool reading, const void *value
     km_session_t *session = tensor->session;
     kmi_copy_t copy = {.reading = reading};
     KMI_TRY(kmi_plan_copy(tensor, NULL, values, bytes, &copy));
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     tensor->users++;
     km_status_t status = copy_after_submitted(session, &copy);
     if (--tensor->users == 0 && !kmi_list_empty(&session->tensors.destroyed)) {
@@ -84,7 +84,7 @@ static km_status_t queue_copy(km_tensor_t *tensor, const void *values, size_t by
     }
     KMI_TRY(kmi_plan_copy(tensor, &request.rows, values, bytes, &copy));
     km_session_t *session = tensor->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, submit_transfer(session, &copy, &request, out));
 }
 

@@ -137,7 +137,7 @@ km_status_t km_session_wait_all(km_session_t *session, const km_handle_t *handle
     if (count > 0) {
         KMI_REQUIRE(handles);
     }
-    KMI_TRY(kmi_enter_within(session, timeout_s));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, wait_all(session, &(wanted_t){handles, count, timeout_s, 0, KM_OK}, out));
 }
 
@@ -146,7 +146,7 @@ km_status_t km_session_wait_any(km_session_t *session, const km_handle_t *handle
     clear_events(out, 1);
     KMI_REQUIRE(session);
     KMI_REQUIRE(handles);
-    KMI_TRY(kmi_enter_within(session, timeout_s));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, wait_any(session, &(wanted_t){handles, count, timeout_s, 0, KM_OK}, out));
 }
 
@@ -160,7 +160,7 @@ km_status_t km_run_wait(km_run_t *run, km_handle_t handle, double timeout_s, km_
     clear_events(out, 1);
     KMI_REQUIRE(run);
     km_session_t *session = run->session;
-    KMI_TRY(kmi_enter_within(session, timeout_s));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, run->stage == KMI_RUN_STOPPED
                                   ? kmi_check_live(run)
                                   : wait_all(session, &(wanted_t){&handle, 1, timeout_s, 0, KM_OK}, out));
@@ -212,6 +212,6 @@ static km_status_t sync_inside(km_session_t *session, double timeout_s) {
 
 km_status_t km_session_sync(km_session_t *session, double timeout_s) {
     KMI_REQUIRE(session);
-    KMI_TRY(kmi_enter_within(session, timeout_s));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, sync_inside(session, timeout_s));
 }

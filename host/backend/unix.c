@@ -5,6 +5,7 @@
 #include "host/backend/open.h"
 #include "host/base/clock.h"
 #include "host/base/error.h"
+#include "host/base/interrupt.h"
 #include "host/link/client.h"
 #include "host/link/socket.h"
 
@@ -14,6 +15,10 @@ typedef struct {
 } reached_t;
 
 static km_status_t refuse(const char *path) {
+    if (errno == EINTR) {
+        return KMI_ERROR(KM_ERROR_INTERRUPTED,
+                         "the call was interrupted while the server on %s took no client", path);
+    }
     if (errno == ENOENT || errno == ECONNREFUSED) {
         kmi_set_error("no server listens on %s; start one with `komorebi serve --listen unix:%s`", path,
                       path);
@@ -29,13 +34,15 @@ static km_status_t refuse(const char *path) {
     return KM_ERROR_NO_CARD;
 }
 
-/* It blocks while the server's queue is full. Linux never restarts a call on a socket that has a time limit,
- * so any signal of the program's ends that wait. */
+/* It blocks while the server's queue is full. The socket's time limit cuts that wait into pieces. */
 static bool connect_patiently(int socket, const struct sockaddr_un *address) {
     uint64_t until = kmi_after(kmi_now(), KMI_LINK_PATIENCE);
     while (connect(socket, (const struct sockaddr *)address, sizeof *address) != 0) {
-        errno = errno == EINTR && kmi_now() >= until ? EAGAIN : errno;
-        if (errno != EINTR) {
+        if (errno != EINTR && errno != EAGAIN) {
+            return false;
+        }
+        if (kmi_now() >= until || kmi_is_interrupted()) {
+            errno = kmi_now() >= until ? EAGAIN : EINTR;
             return false;
         }
     }
@@ -52,7 +59,9 @@ static km_status_t reach(const char *path, reached_t *out) {
         return KMI_SYSTEM_ERROR("cannot make a socket");
     }
     const struct timeval patience = {.tv_sec = KMI_LINK_PATIENCE};
-    setsockopt(connected, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const struct timeval piece = {.tv_usec =
+                                      KMI_INTERRUPT_MILLISECONDS * (KMI_MILLISECOND / KMI_MICROSECOND)};
+    setsockopt(connected, SOL_SOCKET, SO_SNDTIMEO, &piece, sizeof piece);
     setsockopt(connected, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience); /* within a frame */
     if (!kmi_socket_address(path, &address) || !connect_patiently(connected, &address)) {
         km_status_t status = refuse(path);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "host/base/clock.h"
 #include "host/base/error.h"
 #include "host/base/numbers.h"
 
@@ -77,17 +78,29 @@ static km_status_t next_slot(usb_stream_t *stream, ring_t *ring, slot_t **out) {
     return code == LIBUSB_TRANSFER_COMPLETED ? KM_OK : fail(code);
 }
 
-static km_status_t send_parts(kmi_stream_t *base, struct iovec *parts, size_t count) {
+static bool is_free_soon(usb_stream_t *stream, slot_t *slot) {
+    uint64_t until = kmi_now() + KMI_OFFER_MILLISECONDS * KMI_MILLISECOND;
+    while (slot->submitted && !__atomic_load_n(&slot->completed, __ATOMIC_ACQUIRE)) {
+        struct timeval piece = {.tv_usec = (long)KMI_OFFER_MILLISECONDS * MILLISECONDS};
+        if (kmi_now() >= until) {
+            return false;
+        }
+        libusb_handle_events_timeout_completed(stream->device.context, &piece, &slot->completed);
+    }
+    return true;
+}
+
+static km_status_t offer(kmi_stream_t *base, struct iovec **parts, size_t *count) {
     usb_stream_t *stream = (usb_stream_t *)base;
-    while (count > 0) {
+    while (*count > 0 && is_free_soon(stream, &stream->output.slots[stream->output.turn % DEPTH])) {
         slot_t *slot = NULL;
         size_t filled = 0;
         KMI_TRY(next_slot(stream, &stream->output, &slot));
-        while (count > 0 && filled < sizeof slot->bytes) {
-            size_t bytes = kmi_least(parts->iov_len, sizeof slot->bytes - filled);
-            memcpy(slot->bytes + filled, parts->iov_base, bytes);
+        while (*count > 0 && filled < sizeof slot->bytes) {
+            size_t bytes = kmi_least((*parts)->iov_len, sizeof slot->bytes - filled);
+            memcpy(slot->bytes + filled, (*parts)->iov_base, bytes);
             filled += bytes;
-            kmi_skip_parts(&parts, &count, bytes);
+            kmi_skip_parts(parts, count, bytes);
         }
         KMI_TRY(submit(stream, slot, true, filled));
     }
@@ -155,7 +168,7 @@ km_status_t kmi_usb_stream(kmi_usb_device_t device, kmi_stream_t **out) {
         close_device(device);
         return KMI_OUT_OF_MEMORY("a connection");
     }
-    stream->base = (kmi_stream_t){send_parts, receive, interrupt, close_stream, true, NULL};
+    stream->base = (kmi_stream_t){NULL, receive, interrupt, close_stream, true, NULL, offer};
     stream->device = device;
     pthread_mutex_init(&stream->lock, NULL);
     km_status_t status = start_transfers(stream);

@@ -4,16 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
-/* The short form needs no allocation, so there is a message even when memory has run out. */
-typedef struct {
-    char short_form[256];
-    char *long_form;
-    km_finding_t *findings; /* one allocation, with their strings behind them */
-    uint32_t finding_count;
-    int muted;
-} last_error_t;
-
-static _Thread_local last_error_t last;
+static _Thread_local kmi_error_t last;
+static _Thread_local int mutings;
 static pthread_key_t cleanup_key;
 static bool have_cleanup_key;
 
@@ -37,7 +29,7 @@ static void free_at_thread_exit(void) {
 }
 
 KMI_PRINTF(1, 0) static void set_error(const char *format, va_list arguments) {
-    if (last.muted) {
+    if (mutings) {
         return;
     }
     char short_form[sizeof last.short_form];
@@ -54,7 +46,7 @@ KMI_PRINTF(1, 0) static void set_error(const char *format, va_list arguments) {
     last.long_form = long_form.bytes;
 }
 
-void kmi_mute_errors(bool muted) { last.muted += muted ? 1 : -1; }
+void kmi_mute_errors(bool muted) { mutings += muted ? 1 : -1; }
 
 void kmi_set_error(const char *format, ...) {
     va_list arguments;
@@ -80,7 +72,7 @@ static const char *keep_string(char **room, const char *string) {
 }
 
 void kmi_set_findings(const km_finding_t *findings, uint32_t count) {
-    if (last.muted) {
+    if (mutings) {
         return;
     }
     size_t bytes = count * sizeof *findings;
@@ -99,6 +91,23 @@ void kmi_set_findings(const km_finding_t *findings, uint32_t count) {
         last.findings[index] = findings[index];
         last.findings[index].file = keep_string(&room, findings[index].file);
         last.findings[index].text = keep_string(&room, findings[index].text);
+    }
+}
+
+kmi_error_t kmi_take_error(void) {
+    kmi_error_t error = last;
+    last = (kmi_error_t){0};
+    return error;
+}
+
+void kmi_settle_error(kmi_error_t error, bool adopt) {
+    if (adopt && !mutings) {
+        forget(NULL);
+        free_at_thread_exit();
+        last = error;
+    } else {
+        free(error.long_form);
+        free(error.findings);
     }
 }
 

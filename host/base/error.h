@@ -25,6 +25,19 @@ void kmi_mute_errors(bool muted);
 /* Adds copies of a report's entries to the error that was just set. */
 void kmi_set_findings(const km_finding_t *findings, uint32_t count);
 
+/* The short form needs no allocation, so there is a message even when memory has run out. */
+typedef struct {
+    char short_form[256];
+    char *long_form;
+    km_finding_t *findings; /* one allocation, with their strings behind them */
+    uint32_t finding_count;
+} kmi_error_t;
+
+/* For work that is done on behalf of another thread. The first takes this thread's last error away. The
+ * second makes that the calling thread's, or frees it. */
+kmi_error_t kmi_take_error(void);
+void kmi_settle_error(kmi_error_t error, bool adopt);
+
 #define KMI_TRY(call)                      \
     do {                                   \
         km_status_t tried_status = (call); \

@@ -8,7 +8,7 @@ static _Thread_local const volatile int *own_flag;
 
 void km_interrupt_on(const volatile int *flag) { own_flag = flag; }
 
-bool kmi_has_interrupt_flag(void) { return own_flag; }
+const volatile int *kmi_interrupt_flag(void) { return own_flag; }
 
 bool kmi_is_interrupted(void) { return own_flag && __atomic_load_n(own_flag, __ATOMIC_RELAXED) != 0; }
 

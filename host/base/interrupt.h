@@ -7,7 +7,7 @@
 
 enum { KMI_INTERRUPT_MILLISECONDS = 20 }; /* the longest piece */
 
-bool kmi_has_interrupt_flag(void);
+const volatile int *kmi_interrupt_flag(void); /* or NULL */
 bool kmi_is_interrupted(void);
 
 /* KM_ERROR_INTERRUPTED if this thread's flag is set. Call it only where the thread is about to block. */

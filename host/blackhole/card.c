@@ -37,6 +37,20 @@ km_status_t kmi_card_write(kmi_card_t *card, uint32_t xy, uint64_t address, cons
                : card->transport->table->write(card->transport, xy, address, from, bytes);
 }
 
+km_status_t kmi_card_pace(kmi_card_t *card, bool first) {
+    kmi_transport_t *transport = card->transport;
+    if (!transport->table->drain) {
+        return KM_OK;
+    }
+    if (first) {
+        return transport->table->drain(transport);
+    }
+    kmi_mute_errors(true);
+    transport->table->drain(transport); /* if the card is lost, the next write says so */
+    kmi_mute_errors(false);
+    return KM_OK;
+}
+
 km_status_t kmi_card_zero_at(kmi_card_t *card, uint32_t xy, uint64_t address, uint32_t bytes) {
     static const uint8_t zeros[16384];
     if (card->transport->table->zero) {

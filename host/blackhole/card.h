@@ -49,6 +49,10 @@ static inline km_status_t kmi_card_write_word(kmi_card_t *card, uint32_t xy, uin
     return card->transport->table->write(card->transport, xy, address, &value, sizeof value);
 }
 
+/* For a long write, before each part. Only before the first can it be interrupted, so that a write is done
+ * wholly or not at all: the rest of one that has begun waits in memory. */
+km_status_t kmi_card_pace(kmi_card_t *card, bool first);
+
 /* Lets the card run for a moment: longer, the longer the caller has been waiting since `since`. */
 km_status_t kmi_card_pause(kmi_card_t *card, uint64_t since);
 

@@ -122,8 +122,10 @@ km_status_t kmi_report_on_snapshot(km_session_t *session, const kmi_snapshot_t *
                                    kmi_findings_t *findings) {
     kmi_core_view_t core_view = {.session = session, .snapshot = snapshot};
     KMI_EACH_CORE (core, snapshot->any_faulted ? &snapshot->faulted : &snapshot->unfinished) {
-        const kmi_executable_t *executable =
-            kmi_residency_find(&session->residency, snapshot->statuses[core].executable);
+        kmi_executable_t *executable =
+            kmi_executable_retain(/* the lock may be lent out meanwhile */
+                                  kmi_residency_find(&session->residency,
+                                                     snapshot->statuses[core].executable));
         if (!executable) {
             continue; /* it is between two */
         }
@@ -131,7 +133,9 @@ km_status_t kmi_report_on_snapshot(km_session_t *session, const kmi_snapshot_t *
         core_view.core = core;
         core_view.xy = kmi_core_xy(&session->card, core);
         core_view.status = &snapshot->statuses[core];
-        KMI_TRY(kmi_report_on_tile(&core_view, snapshot->any_faulted, findings));
+        km_status_t status = kmi_report_on_tile(&core_view, snapshot->any_faulted, findings);
+        kmi_executable_release(executable);
+        KMI_TRY(status);
     }
     return KM_OK;
 }

@@ -80,6 +80,16 @@ static bool looks_wrong(const kmi_card_t *card, const kmi_survey_t *survey, km_r
     return false;
 }
 
+/* A server that has fallen silent may not have passed the command on. The answer that never comes keeps that
+ * time off the command's deadline, as a survey's does. */
+static km_status_t hear_from_server(kmi_card_t *card, look_t *look) {
+    bool due = card->transport->is_remote && !look->surveyed;
+    look->surveyed = true;
+    return due ? kmi_card_read_word(card, card->facts.dispatcher_xy, KMI_DISPATCHER_ADDRESS(magic),
+                                    &(uint32_t){0})
+               : KM_OK;
+}
+
 static km_status_t examine_command(km_session_t *session, kmi_operation_t *operation) {
     kmi_failure_t *failure = NULL;
     kmi_text_t subject = {0};
@@ -117,6 +127,8 @@ static km_status_t watch_command(km_session_t *session, kmi_operation_t *operati
         KMI_TRY(take_survey(&session->card, look));
         suspect =
             operation->flow || looks_wrong(&session->card, &look->survey, operation->dispatch.command.group);
+    } else if (!suspect && lingers) {
+        KMI_TRY(hear_from_server(&session->card, look));
     }
     if (suspect) {
         KMI_TRY(examine_command(session, operation));

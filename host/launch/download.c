@@ -68,7 +68,7 @@ static km_status_t create(request_t request, km_download_t **out) {
         return KMI_OUT_OF_MEMORY("a download");
     }
     download->session = session;
-    km_status_t status = kmi_enter_within(session, KM_FOREVER);
+    km_status_t status = kmi_enter(session);
     status = status == KM_OK ? kmi_leave(session, submit(download, &request)) : status;
     if (status != KM_OK) {
         free(download);
@@ -159,7 +159,7 @@ km_status_t km_download_resolve(km_download_t *download, double timeout_s, const
     *values = NULL;
     KMI_REQUIRE(download);
     km_session_t *session = download->session;
-    KMI_TRY(kmi_enter_within(session, timeout_s));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, resolve(download, timeout_s, values, bytes ? bytes : &(size_t){0}));
 }
 

@@ -102,7 +102,7 @@ static km_status_t launch_kernel(km_kernel_t *kernel, const request_t *request, 
         KMI_REQUIRE_FOR(request->call, arguments);
     }
     km_session_t *session = kernel->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     kernel->references++;
     km_status_t status = launch_inside(kernel, request, out);
     kmi_kernel_release(kernel);

@@ -82,15 +82,35 @@ static km_status_t admit_when_idle(km_session_t *session, kmi_code_t *code) {
     return status;
 }
 
+static km_status_t join(km_session_t *session, void *code) {
+    KMI_TRY(kmi_check_usable(session));
+    return (kmi_debugger_wanted() ? admit_when_idle : admit)(session, *(kmi_code_t **)code);
+}
+
+static void let_code_go(km_session_t *session, void *code, km_status_t status) {
+    (void)session, (void)status;
+    kmi_code_release(*(kmi_code_t **)code);
+}
+
+/* It may start the cores. */
+static km_status_t join_as_errand(km_session_t *session, kmi_code_t *code) {
+    kmi_errand_t errand = {join, let_code_go, &code, sizeof(kmi_code_t *), false};
+    km_status_t status = kmi_run_errand(session, &errand);
+    if (errand.left && code) {
+        kmi_code_retain(code);
+    }
+    return status;
+}
+
 km_status_t kmi_ready_launch(km_session_t *session, kmi_dispatch_t *launch) {
     kmi_launcher_t *launcher = NULL;
     kmi_launch_plan_t *plan = kmi_launch_plan(launch);
     kmi_code_t *code = plan->points > 0 ? launch->code : NULL;
     KMI_TRY(kmi_check_usable(session));
     KMI_TRY(kmi_launcher_of(session, &launcher));
-    if (!session->residency.launcher || !kmi_cores_run(&session->residency) ||
-        (code && !code->executable->residency)) {
-        KMI_TRY((kmi_debugger_wanted() ? admit_when_idle : admit)(session, code));
+    while (!session->residency.launcher || !kmi_cores_run(&session->residency) ||
+           (code && !code->executable->residency)) {
+        KMI_TRY(join_as_errand(session, code));
     }
     kmi_executable_t *earlier = launch->executable;
     launch->executable = kmi_executable_retain(code ? code->executable : launcher->executable);

@@ -103,7 +103,7 @@ static km_status_t reduce(const char *call, const km_tensor_t *tensor, kmi_reduc
     *out = 0;
     KMI_REQUIRE_FOR(call, tensor);
     km_session_t *session = tensor->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, reduce_inside(tensor, which, out));
 }
 

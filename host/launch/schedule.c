@@ -86,7 +86,7 @@ km_status_t km_list_schedule_all(km_list_t *const *lists, size_t count, km_handl
         }
     }
     km_session_t *session = lists[0]->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     return kmi_leave(session, schedule(lists, count, out));
 }
 

@@ -70,7 +70,7 @@ km_status_t km_tensor_fill(km_tensor_t *tensor, double value) {
     kmi_dispatch_t launch;
     KMI_REQUIRE(tensor);
     km_session_t *session = tensor->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     km_status_t status = kmi_bind_fill(tensor, value, &launch);
     return kmi_leave(session, status == KM_OK ? kmi_submit_launch(session, &launch, NULL) : status);
 }
@@ -80,7 +80,7 @@ km_status_t km_tensor_copy(km_tensor_t *to, const km_tensor_t *from) {
     KMI_REQUIRE(to);
     KMI_REQUIRE(from);
     km_session_t *session = to->session;
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     km_status_t status = kmi_bind_copy(to, from, &launch);
     return kmi_leave(session, status == KM_OK ? kmi_submit_launch(session, &launch, NULL) : status);
 }
@@ -88,7 +88,7 @@ km_status_t km_tensor_copy(km_tensor_t *to, const km_tensor_t *from) {
 km_status_t km_session_set_deadline(km_session_t *session, double seconds) {
     KMI_REQUIRE(session);
     KMI_TRY(kmi_check_deadline(seconds));
-    KMI_TRY(kmi_enter_within(session, KM_FOREVER));
+    KMI_TRY(kmi_enter(session));
     session->queue.built_in_deadline = seconds;
     return kmi_leave(session, KM_OK);
 }

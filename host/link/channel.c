@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host/base/clock.h"
 #include "host/base/error.h"
 #include "host/base/numbers.h"
 
@@ -75,22 +76,58 @@ bool kmi_channel_await(kmi_frame_channel_t *channel, uint64_t until) {
            channel->stream->await(channel->stream, until);
 }
 
-static km_status_t receive_bytes(kmi_frame_channel_t *channel, uint8_t *to, size_t bytes) {
+/* Gives the bytes that the frame needs, as far as is known. */
+static size_t frame_bytes(const kmi_frame_channel_t *channel) {
+    kmi_message_header_t header = {0};
+    if (channel->ahead_end - channel->ahead_start >= sizeof header) {
+        memcpy(&header, channel->ahead + channel->ahead_start, sizeof header);
+    }
+    return sizeof header + header.message_bytes + header.payload_bytes;
+}
+
+bool kmi_channel_await_whole(kmi_frame_channel_t *channel, uint64_t until) {
     kmi_stream_t *stream = channel->stream;
-    while (bytes > 0) {
-        size_t part = kmi_least(bytes, channel->ahead_end - channel->ahead_start);
-        if (part > 0) {
-            memcpy(to, channel->ahead + channel->ahead_start, part);
-            channel->ahead_start += part;
-        } else if (bytes >= DIRECT_BYTES && !stream->takes_whole_pieces) {
-            KMI_TRY(stream->receive(stream, to, bytes, &part));
-        } else {
-            size_t room = stream->takes_whole_pieces ? sizeof channel->ahead : DIRECT_BYTES;
-            channel->ahead_start = channel->ahead_end = 0;
-            KMI_TRY(stream->receive(stream, channel->ahead, room, &channel->ahead_end));
+    for (size_t held; (held = channel->ahead_end - channel->ahead_start) < frame_bytes(channel);) {
+        size_t wanted = kmi_most(frame_bytes(channel), DIRECT_BYTES), received = 0;
+        memmove(channel->ahead, channel->ahead + channel->ahead_start, held);
+        channel->ahead_start = 0;
+        channel->ahead_end = held;
+        if (wanted > sizeof channel->ahead || !stream->await(stream, until) ||
+            stream->receive(stream, channel->ahead + held, wanted - held, &received) != KM_OK) {
+            return false;
         }
-        to += part;
-        bytes -= part;
+        channel->ahead_end += received;
+    }
+    return true;
+}
+
+static km_status_t read_ahead(kmi_frame_channel_t *channel) {
+    kmi_stream_t *stream = channel->stream;
+    size_t room = stream->takes_whole_pieces ? sizeof channel->ahead : DIRECT_BYTES;
+    channel->ahead_start = channel->ahead_end = 0;
+    return stream->receive(stream, channel->ahead, room, &channel->ahead_end);
+}
+
+/* Uses the stream at most once. `to` may be NULL. */
+static km_status_t receive_some(kmi_frame_channel_t *channel, uint8_t *to, size_t most, size_t *out) {
+    kmi_stream_t *stream = channel->stream;
+    if (!kmi_channel_has_read_ahead(channel)) {
+        if (to && most >= DIRECT_BYTES && !stream->takes_whole_pieces) {
+            return stream->receive(stream, to, most, out);
+        }
+        KMI_TRY(read_ahead(channel));
+    }
+    *out = kmi_least(most, channel->ahead_end - channel->ahead_start);
+    if (to) {
+        memcpy(to, channel->ahead + channel->ahead_start, *out);
+    }
+    channel->ahead_start += *out;
+    return KM_OK;
+}
+
+static km_status_t receive_bytes(kmi_frame_channel_t *channel, uint8_t *to, size_t bytes) {
+    for (size_t done = 0, part = 0; done < bytes; done += part) {
+        KMI_TRY(receive_some(channel, to + done, bytes - done, &part));
     }
     return KM_OK;
 }
@@ -135,6 +172,24 @@ km_status_t kmi_channel_take(kmi_frame_channel_t *channel, void *to, size_t byte
     }
     channel->payload_left -= bytes;
     return receive_bytes(channel, to, bytes);
+}
+
+km_status_t kmi_channel_await_payload(kmi_frame_channel_t *channel) {
+    kmi_stream_t *stream = channel->stream;
+    while (channel->payload_left > 0 && !kmi_channel_has_read_ahead(channel)) {
+        if (!stream->await) {
+            KMI_TRY(read_ahead(channel));
+        } else if (stream->await(stream, KMI_NEVER)) {
+            break;
+        }
+    }
+    return KM_OK;
+}
+
+km_status_t kmi_channel_take_some(kmi_frame_channel_t *channel, void *to, size_t *taken) {
+    KMI_TRY(receive_some(channel, to, channel->payload_left, taken));
+    channel->payload_left -= *taken;
+    return KM_OK;
 }
 
 Kmi__Link__Changes *kmi_link_collect(kmi_mirror_t *mirror, Kmi__Link__Changes *room) {

@@ -40,6 +40,10 @@ km_status_t kmi_channel_flush(kmi_frame_channel_t *channel);
 bool kmi_channel_await(kmi_frame_channel_t *channel, uint64_t until);
 bool kmi_channel_has_read_ahead(const kmi_frame_channel_t *channel);
 
+/* For a stream that can tell: whether a whole frame has arrived by that moment, so that taking it will not
+ * block. False at once for a long frame, and on a stream that has failed. */
+bool kmi_channel_await_whole(kmi_frame_channel_t *channel, uint64_t until);
+
 /* Blocks for the next frame, once the last one's payload has been taken. The caller frees the message with
  * protobuf_c_message_free_unpacked. What is not a sound frame of this version is KM_ERROR_CARD_LOST. */
 km_status_t kmi_channel_receive(kmi_frame_channel_t *channel, const ProtobufCMessageDescriptor *type,
@@ -49,6 +53,11 @@ size_t kmi_channel_payload_left(const kmi_frame_channel_t *channel);
 
 /* Blocks for the next bytes of the frame's payload. */
 km_status_t kmi_channel_take(kmi_frame_channel_t *channel, void *to, size_t bytes);
+
+/* The same in two halves. The first blocks until some of the payload has come, if any is left. The second
+ * then takes what it can without blocking, and drops it if `to` is NULL. */
+km_status_t kmi_channel_await_payload(kmi_frame_channel_t *channel);
+km_status_t kmi_channel_take_some(kmi_frame_channel_t *channel, void *to, size_t *taken);
 
 /* Collects the mirror's changes into `room` and gives that, or NULL if there are none. */
 Kmi__Link__Changes *kmi_link_collect(kmi_mirror_t *mirror, Kmi__Link__Changes *room);

@@ -38,18 +38,14 @@ static km_status_t ask(kmi_connection_t *connection, kmi_link_operation_t operat
     return kmi_connection_ask(connection, &(kmi_question_t){operation, out}, 1);
 }
 
-static km_status_t ask_in_parts(kmi_transport_t *transport, Kmi__Link__Kind kind, uint32_t xy,
-                                uint64_t address, uint8_t *to, uint64_t bytes) {
-    for (uint64_t done = 0; done < bytes; done += MOST_ASKED) {
-        kmi_link_operation_t part = operation(kind, xy, address + done, kmi_least(bytes - done, MOST_ASKED));
-        KMI_TRY(ask(connection_of(transport), part, to ? to + done : NULL));
-    }
-    return KM_OK;
-}
-
 static km_status_t read_card(kmi_transport_t *transport, uint32_t xy, uint64_t address, void *to,
                              size_t bytes) {
-    return ask_in_parts(transport, KMI__LINK__KIND__READ, xy, address, to, bytes);
+    for (uint64_t done = 0; done < bytes; done += MOST_ASKED) {
+        KMI_TRY(ask(connection_of(transport),
+                    operation(KMI__LINK__KIND__READ, xy, address + done, kmi_least(bytes - done, MOST_ASKED)),
+                    (uint8_t *)to + done));
+    }
+    return KM_OK;
 }
 
 static km_status_t read_many(kmi_transport_t *transport, const kmi_read_t *reads, size_t count) {
@@ -67,7 +63,16 @@ static km_status_t read_many(kmi_transport_t *transport, const kmi_read_t *reads
 }
 
 static km_status_t zero(kmi_transport_t *transport, uint32_t xy, uint64_t address, uint64_t bytes) {
-    return ask_in_parts(transport, KMI__LINK__KIND__ZERO, xy, address, NULL, bytes);
+    for (uint64_t done = 0; done < bytes; done += MOST_ASKED) {
+        KMI_TRY(kmi_connection_order(
+            connection_of(transport),
+            operation(KMI__LINK__KIND__ZERO, xy, address + done, kmi_least(bytes - done, MOST_ASKED))));
+    }
+    return KM_OK;
+}
+
+static km_status_t drain(kmi_transport_t *transport) {
+    return kmi_connection_drain(connection_of(transport));
 }
 
 static km_status_t post_in_parts(kmi_transport_t *transport, kmi_link_operation_t part, const uint8_t *from,
@@ -218,6 +223,7 @@ km_status_t kmi_client_open(kmi_stream_t *stream, const char *name, kmi_transpor
         .kick = kick,
         .wait = wait_for_card,
         .set_power = leave_power,
+        .drain = drain,
         .hurry = hurry,
     };
     if (card.can_inspect) {

@@ -1,7 +1,6 @@
 #include "host/link/connection.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "host/base/clock.h"
 #include "host/base/error.h"
@@ -19,41 +18,16 @@ km_status_t kmi_connection_status(kmi_connection_t *connection) {
                : KM_OK;
 }
 
-static void lose_for(kmi_connection_t *connection, const char *reason) {
+void kmi_connection_lose(kmi_connection_t *connection) {
     pthread_mutex_lock(&connection->lock);
     if (!connection->lost) {
-        snprintf(connection->reason, sizeof connection->reason, "%s", reason);
+        snprintf(connection->reason, sizeof connection->reason, "%s", km_last_error());
         connection->lost = true;
     }
     pthread_mutex_unlock(&connection->lock);
     connection->stream->interrupt(connection->stream);
     kmi_beacon_advance(&connection->stirred);
-}
-
-void kmi_connection_lose(kmi_connection_t *connection) { lose_for(connection, km_last_error()); }
-
-static bool is_in_use(kmi_connection_t *connection) {
-    if (pthread_mutex_trylock(&connection->sending) != 0) {
-        return true;
-    }
-    pthread_mutex_lock(&connection->lock);
-    bool asked = !kmi_list_empty(&connection->inquiries);
-    pthread_mutex_unlock(&connection->lock);
-    pthread_mutex_unlock(&connection->sending);
-    return asked;
-}
-
-/* A thread that is stuck in the stream, within a frame, cannot see `hurried`. So this one watches for it. */
-void kmi_connection_hurry(kmi_connection_t *connection) {
-    uint32_t progress = connection->progress;
-    connection->hurried = true;
-    for (uint64_t ticks = 0; !connection->lost && progress == connection->progress && is_in_use(connection);
-         ticks++) {
-        if (ticks * TICK >= KMI_LINK_LAST_PATIENCE * KMI_SECOND) {
-            lose_for(connection, "the server did not answer while the session closed");
-        }
-        usleep(TICK / KMI_MICROSECOND);
-    }
+    kmi_beacon_advance(&connection->answered);
 }
 
 /* A server that gives up says why and then closes, so a failure to send leaves the receiver a moment to
@@ -90,7 +64,8 @@ static km_status_t send_batch(kmi_connection_t *connection, struct iovec last) {
     if (kmi_channel_send(connection->channel, &request.base, payload, false) != KM_OK) {
         return fail_to_send(connection);
     }
-    connection->progress += last.iov_len > 0; /* long writes get no answer, but the server takes them */
+    /* Long writes get no answer, but the server takes them. */
+    connection->progress += last.iov_len > 0 && !connection->backlog.in_use;
     return KM_OK;
 }
 
@@ -127,22 +102,26 @@ void kmi_connection_kick(kmi_connection_t *connection) {
     }
 }
 
-/* Takes in the replies that have come or come by `until`, and gives up `receiving`. False if there were none.
- */
-static bool receive_and_make_way(kmi_connection_t *connection, uint64_t until) {
-    bool arrived = kmi_channel_await(connection->channel, until);
-    while (arrived && kmi_connection_receive(connection) && kmi_channel_has_read_ahead(connection->channel)) {
-    }
+static void make_way(kmi_connection_t *connection) {
     pthread_mutex_unlock(&connection->receiving);
     if (atomic_exchange(&connection->contested, false)) {
         kmi_beacon_advance(&connection->stirred);
         kmi_beacon_advance(&connection->answered);
     }
+}
+
+/* Takes in the whole replies that have come, or the first that comes by `until`. False if there were none. */
+static bool receive_whole_replies(kmi_connection_t *connection, uint64_t until) {
+    kmi_frame_channel_t *channel = connection->channel;
+    bool arrived = kmi_channel_await_whole(channel, until);
+    while (arrived && kmi_connection_receive(connection) && kmi_channel_has_read_ahead(channel) &&
+           kmi_channel_await_whole(channel, 0)) {
+    }
     return arrived;
 }
 
-/* Like kmi_beacon_sleep, but receives meanwhile if no other thread does. */
-static void attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t seen, uint64_t until) {
+void kmi_connection_attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t seen,
+                           uint64_t until) {
     uint64_t now = kmi_now();
     if (connection->stream->await && connection->heard && kmi_beacon_read(beacon) == seen) {
         connection->attended_at = now;
@@ -153,7 +132,11 @@ static void attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t 
         }
         if (mine) {
             uint64_t limit = kmi_beacon_read(beacon) == seen ? kmi_least(until, now + ATTEND_TIME) : 0;
-            if (receive_and_make_way(connection, limit) || limit != now + ATTEND_TIME) {
+            bool arrived = receive_whole_replies(connection, limit);
+            bool timed_out = !arrived && kmi_now() >= limit && limit != now + ATTEND_TIME;
+            bool hands_over = kmi_channel_has_read_ahead(connection->channel) || !(arrived || timed_out);
+            make_way(connection);
+            if (!hands_over) {
                 return;
             }
             connection->attended_at = 0;
@@ -166,7 +149,7 @@ static void attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t 
 km_status_t kmi_connection_wait(kmi_connection_t *connection, uint32_t seen, uint64_t until) {
     connection->kicked_at = 0;
     KMI_TRY(flush(connection));
-    attend(connection, &connection->stirred, seen, until);
+    kmi_connection_attend(connection, &connection->stirred, seen, until);
     return kmi_connection_status(connection);
 }
 
@@ -176,6 +159,14 @@ static void send_what_was_held_back(kmi_connection_t *connection) {
         send_batch(connection, (struct iovec){0});
         pthread_mutex_unlock(&connection->sending);
     }
+}
+
+static void receive_any_replies(kmi_connection_t *connection, uint64_t until) {
+    pthread_mutex_lock(&connection->receiving);
+    bool arrived = kmi_channel_await(connection->channel, until);
+    while (arrived && kmi_connection_receive(connection) && kmi_channel_has_read_ahead(connection->channel)) {
+    }
+    make_way(connection);
 }
 
 static void *stand_by(void *argument) {
@@ -190,8 +181,7 @@ static void *stand_by(void *argument) {
         if (now < attended_at + TICK) {
             kmi_beacon_sleep(&connection->summons, summoned, attended_at + TICK);
         } else {
-            pthread_mutex_lock(&connection->receiving);
-            receive_and_make_way(connection, due_soon ? now + TICK : KMI_NEVER);
+            receive_any_replies(connection, due_soon ? now + TICK : KMI_NEVER);
         }
         if (connection->stream->await) {
             send_what_was_held_back(connection);
@@ -203,39 +193,13 @@ static void *stand_by(void *argument) {
     return NULL;
 }
 
-static int patience(const kmi_connection_t *connection) {
-    if (connection->hurried) {
-        return KMI_LINK_LAST_PATIENCE;
-    }
-    return connection->heard ? KMI_LINK_PATIENCE : KMI_LINK_FIRST_PATIENCE;
-}
-
-/* Counts whole sleeps and not the clock, so that a stop of this process is not held against the server. */
-static void await_answers(kmi_connection_t *connection, const kmi_inquiry_t *inquiry) {
-    uint32_t progress = connection->progress;
-    uint64_t until = kmi_now() + KMI_SECOND;
-    int silent_seconds = 0;
-    for (uint32_t seen; seen = kmi_beacon_read(&connection->answered), !inquiry->ended;) {
-        attend(connection, &connection->answered, seen, until);
-        if (kmi_now() >= until) {
-            until = kmi_now() + KMI_SECOND;
-            silent_seconds = progress == connection->progress ? silent_seconds + 1 : 0;
-            progress = connection->progress;
-        }
-        if (silent_seconds >= patience(connection)) {
-            kmi_set_error("the server has not answered for %d s", silent_seconds);
-            kmi_connection_lose(connection);
-        }
-    }
-}
-
-km_status_t kmi_connection_ask(kmi_connection_t *connection, const kmi_question_t *questions, size_t count) {
-    kmi_inquiry_t inquiry = {.next = questions, .end = questions + count};
+km_status_t kmi_connection_send_questions(kmi_connection_t *connection, kmi_inquiry_t *inquiry,
+                                          const kmi_question_t *questions, size_t count) {
     pthread_mutex_lock(&connection->sending);
     pthread_mutex_lock(&connection->lock);
     km_status_t status = kmi_connection_status(connection);
     if (status == KM_OK) {
-        kmi_list_append(&connection->inquiries, &inquiry.link);
+        kmi_list_append(&connection->inquiries, &inquiry->link);
     }
     pthread_mutex_unlock(&connection->lock);
     for (size_t index = 0; index < count && status == KM_OK; index++) {
@@ -245,21 +209,19 @@ km_status_t kmi_connection_ask(kmi_connection_t *connection, const kmi_question_
         }
     }
     pthread_mutex_unlock(&connection->sending);
-    KMI_TRY(status);
-    await_answers(connection, &inquiry);
-    return inquiry.status == KM_OK
-               ? KM_OK
-               : KMI_ERROR(inquiry.status, "card %s: %s", connection->name, inquiry.error);
+    return status;
 }
 
 km_status_t kmi_connection_start(kmi_connection_t *connection, kmi_stream_t *stream, const char *name) {
     connection->stream = stream;
     snprintf(connection->name, sizeof connection->name, "%s", name);
     pthread_mutex_init(&connection->lock, NULL);
+    pthread_mutex_init(&connection->answering, NULL);
     pthread_mutex_init(&connection->receiving, NULL);
     pthread_mutex_init(&connection->sending, NULL);
     kmi_list_start(&connection->inquiries);
-    KMI_TRY(kmi_channel_create(stream, &connection->channel));
+    kmi_backlog_start(&connection->backlog, stream, &connection->answered);
+    KMI_TRY(kmi_channel_create(&connection->backlog.base, &connection->channel));
     KMI_TRY(kmi_thread_start(&connection->thread, "km-link", stand_by, connection));
     connection->has_thread = true;
     return KM_OK;
@@ -272,10 +234,12 @@ void kmi_connection_end(kmi_connection_t *connection) {
         kmi_beacon_advance(&connection->summons);
         pthread_join(connection->thread, NULL);
     }
+    kmi_backlog_end(&connection->backlog);
     connection->stream->close(connection->stream);
     free(connection->channel);
     kmi_mirror_free(&connection->mirror);
     pthread_mutex_destroy(&connection->sending);
     pthread_mutex_destroy(&connection->receiving);
+    pthread_mutex_destroy(&connection->answering);
     pthread_mutex_destroy(&connection->lock);
 }

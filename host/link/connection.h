@@ -3,7 +3,8 @@
  * first reason.
  *
  * A thread that waits for a reply receives it itself if it can, which saves a hand-over. The connection's own
- * thread receives whenever no other has done so for a millisecond. */
+ * thread receives whenever no other has done so for a millisecond, and takes every frame that is long or has
+ * come only in part. So no other thread is ever stuck in the stream: they all wait in questions.c. */
 #ifndef KMI_CONNECTION_H
 #define KMI_CONNECTION_H
 
@@ -11,19 +12,19 @@
 
 #include "host/base/beacon.h"
 #include "host/base/list.h"
+#include "host/link/backlog.h"
 #include "host/link/channel.h"
 
 enum { KMI_BATCH_OPERATIONS = 256, KMI_BATCH_BYTES = 32 << 10, KMI_REASON_BYTES = 1024 };
 
 /* The answer goes to `out`: the bytes of a READ, the address of a PIN, a kmi_survey_t, a
- * kmi_processor_view_t, or for HELLO a Kmi__Link__Card. */
+ * kmi_processor_view_t, or for HELLO a Kmi__Link__Card. With NULL it is dropped. */
 typedef struct {
     kmi_link_operation_t operation;
     void *out;
 } kmi_question_t;
 
-/* Questions that were asked together. It lies on the asking thread's stack, and only a thread that holds
- * `receiving` may end it, since that one writes the answers. */
+/* Questions that were asked together. It lies on the asking thread's stack, and is under `answering`. */
 typedef struct {
     kmi_link_t link;
     const kmi_question_t *next, *end;
@@ -31,15 +32,18 @@ typedef struct {
     km_status_t status;    /* the first failure */
     char error[KMI_REASON_BYTES];
     _Atomic bool ended;
+    bool is_orphan; /* nobody waits for it, and whoever ends it frees it */
 } kmi_inquiry_t;
 
 typedef struct {
     kmi_stream_t *stream;
+    kmi_backlog_t backlog;
     kmi_frame_channel_t *channel;
     char name[160];
     kmi_beacon_t stirred, answered;
     _Atomic uint64_t paused_nanoseconds;
     _Atomic uint32_t answers, progress; /* the second also counts the server's word that it is at work */
+    _Atomic uint64_t silent_at; /* 1 more than the progress at which the server was last found silent */
     _Atomic bool heard, lost;
     _Atomic bool hurried; /* the client is leaving, and allows the server only KMI_LINK_LAST_PATIENCE */
 
@@ -47,6 +51,8 @@ typedef struct {
     kmi_link_t inquiries;
     kmi_mirror_t mirror;
     char reason[KMI_REASON_BYTES];
+
+    pthread_mutex_t answering; /* never held while blocked, so that a question can be given up at once */
 
     pthread_mutex_t receiving;
     pthread_t thread;
@@ -78,16 +84,30 @@ void kmi_connection_kick(kmi_connection_t *connection);
 /* Sends what is queued, and blocks as a transport's `wait` does, on `stirred`. */
 km_status_t kmi_connection_wait(kmi_connection_t *connection, uint32_t seen, uint64_t until);
 
-/* Blocks until all the questions, of which there is at least one, are answered. */
+/* Blocks until all the questions, of which there is at least one, are answered. host/transport/silence.h says
+ * what the thread does meanwhile. After KM_ERROR_INTERRUPTED nothing more is written for them. */
 km_status_t kmi_connection_ask(kmi_connection_t *connection, const kmi_question_t *questions, size_t count);
+
+/* Sends a ZERO, and does not wait for the answer. If that is a failure, the connection is lost. */
+km_status_t kmi_connection_order(kmi_connection_t *connection, kmi_link_operation_t operation);
+
+/* Blocks in the same way as a question, until the backlog is empty. */
+km_status_t kmi_connection_drain(kmi_connection_t *connection);
 
 km_status_t kmi_connection_status(kmi_connection_t *connection);
 
 /* For a client that is leaving. Blocks for up to KMI_LINK_LAST_PATIENCE if another thread waits for the
- * server. */
+ * server. From then on an interrupt loses a connection whose server is silent. */
 void kmi_connection_hurry(kmi_connection_t *connection);
 
-/* ---- Between connection.c and replies.c ---- */
+/* ---- Between connection.c, questions.c and replies.c ---- */
+
+/* Lists the inquiry, unless this fails, and sends the questions. */
+km_status_t kmi_connection_send_questions(kmi_connection_t *connection, kmi_inquiry_t *inquiry,
+                                          const kmi_question_t *questions, size_t count);
+
+/* Like kmi_beacon_sleep, but receives meanwhile if no other thread does. */
+void kmi_connection_attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t seen, uint64_t until);
 
 /* Takes this thread's last error as the reason, unless there is one already. */
 void kmi_connection_lose(kmi_connection_t *connection);

@@ -106,7 +106,7 @@ km_status_t kmi_file_stream(int input, int output, bool packets, kmi_stream_t **
         return KMI_OUT_OF_MEMORY("a connection");
     }
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    *stream = (file_stream_t){.base = {send_parts, receive, interrupt, close_stream, packets, NULL},
+    *stream = (file_stream_t){.base = {send_parts, receive, interrupt, close_stream, packets, NULL, NULL},
                               .input.file = input,
                               .output.file = output};
     pthread_mutex_init(&stream->lock, NULL);

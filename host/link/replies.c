@@ -21,7 +21,11 @@ static void end_inquiry(kmi_connection_t *connection, kmi_inquiry_t *inquiry) {
     pthread_mutex_lock(&connection->lock);
     kmi_list_remove(&inquiry->link);
     pthread_mutex_unlock(&connection->lock);
-    inquiry->ended = true;
+    if (inquiry->is_orphan) {
+        free(inquiry);
+    } else {
+        inquiry->ended = true;
+    }
     kmi_beacon_advance(&connection->answered);
 }
 
@@ -31,8 +35,8 @@ static km_status_t take_bytes(kmi_connection_t *connection, kmi_inquiry_t *inqui
     if (bytes == 0 || bytes > due) {
         return KMI_BROKEN_PROTOCOL("it sent %zu bytes when %zu were due", bytes, due);
     }
-    KMI_TRY(kmi_channel_take(connection->channel, (uint8_t *)inquiry->next->out + inquiry->bytes_received,
-                             bytes));
+    uint8_t *out = inquiry->next->out;
+    KMI_TRY(kmi_channel_take_some(connection->channel, out ? out + inquiry->bytes_received : NULL, &bytes));
     inquiry->bytes_received += bytes;
     *complete = bytes == due;
     return KM_OK;
@@ -41,6 +45,9 @@ static km_status_t take_bytes(kmi_connection_t *connection, kmi_inquiry_t *inqui
 static km_status_t take_answer(kmi_connection_t *connection, kmi_inquiry_t *inquiry,
                                const kmi_link_reply_t *reply, bool *complete) {
     void *out = inquiry->next->out;
+    if (!out && inquiry->next->operation.kind != KMI__LINK__KIND__READ) {
+        return KM_OK;
+    }
     switch (inquiry->next->operation.kind) {
     case KMI__LINK__KIND__HELLO:
         if (!reply->card || !(reply->card->default_deadline > 0)) {
@@ -56,7 +63,8 @@ static km_status_t take_answer(kmi_connection_t *connection, kmi_inquiry_t *inqu
     }
 }
 
-static km_status_t answer_inquiry(kmi_connection_t *connection, const kmi_link_reply_t *reply) {
+/* With `answering` held. It leaves the part of a READ's payload that has not come. */
+static km_status_t answer_oldest(kmi_connection_t *connection, const kmi_link_reply_t *reply, bool *more) {
     kmi_inquiry_t *inquiry = oldest_inquiry(connection);
     bool complete = true;
     if (!inquiry || reply->status > KM_ERROR_SYSTEM) {
@@ -65,9 +73,12 @@ static km_status_t answer_inquiry(kmi_connection_t *connection, const kmi_link_r
     connection->answers++;
     if (reply->status == KM_OK) {
         KMI_TRY(take_answer(connection, inquiry, reply, &complete));
+    } else if (inquiry->is_orphan && inquiry->next->operation.kind == KMI__LINK__KIND__ZERO) {
+        return KMI_ERROR(KM_ERROR_CARD_LOST, "%s", reply->error);
     } else {
         note_failure(inquiry, reply->status, reply->error);
     }
+    *more = !complete && kmi_channel_payload_left(connection->channel) > 0;
     if (complete) {
         inquiry->bytes_received = 0;
         inquiry->next++;
@@ -76,6 +87,17 @@ static km_status_t answer_inquiry(kmi_connection_t *connection, const kmi_link_r
         end_inquiry(connection, inquiry);
     }
     return KM_OK;
+}
+
+static km_status_t answer_inquiry(kmi_connection_t *connection, const kmi_link_reply_t *reply) {
+    km_status_t status = KM_OK;
+    for (bool more = true; more && status == KM_OK;) {
+        KMI_TRY(kmi_channel_await_payload(connection->channel));
+        pthread_mutex_lock(&connection->answering);
+        status = answer_oldest(connection, reply, &more);
+        pthread_mutex_unlock(&connection->answering);
+    }
+    return status;
 }
 
 static km_status_t take_reply(kmi_connection_t *connection, const kmi_link_reply_t *reply) {
@@ -109,9 +131,11 @@ bool kmi_connection_receive(kmi_connection_t *connection) {
         return true;
     }
     kmi_connection_lose(connection);
+    pthread_mutex_lock(&connection->answering);
     for (kmi_inquiry_t *inquiry; (inquiry = oldest_inquiry(connection));) {
         note_failure(inquiry, KM_ERROR_CARD_LOST, connection->reason);
         end_inquiry(connection, inquiry);
     }
+    pthread_mutex_unlock(&connection->answering);
     return false;
 }

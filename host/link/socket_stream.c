@@ -41,6 +41,19 @@ static km_status_t send_parts(kmi_stream_t *stream, struct iovec *parts, size_t 
     return KM_OK;
 }
 
+static km_status_t offer(kmi_stream_t *stream, struct iovec **parts, size_t *count) {
+    struct pollfd room = {.fd = socket_of(stream), .events = POLLOUT};
+    do {
+        struct msghdr message = {.msg_iov = *parts, .msg_iovlen = *count};
+        ssize_t sent = sendmsg(socket_of(stream), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && errno != EAGAIN) {
+            return kmi_stream_failure();
+        }
+        kmi_skip_parts(parts, count, sent < 0 ? 0 : (size_t)sent);
+    } while (*count > 0 && poll(&room, 1, KMI_OFFER_MILLISECONDS) > 0);
+    return KM_OK;
+}
+
 static km_status_t receive(kmi_stream_t *stream, void *to, size_t room, size_t *received) {
     ssize_t count = recv(socket_of(stream), to, room, 0);
     *received = count < 0 ? 0 : (size_t)count;
@@ -72,7 +85,7 @@ km_status_t kmi_socket_stream(int socket, kmi_stream_t **out) {
     }
     /* The system may grant less, which only costs speed. */
     setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
-    *stream = (socket_stream_t){{send_parts, receive, interrupt, close_stream, false, await}, socket};
+    *stream = (socket_stream_t){{send_parts, receive, interrupt, close_stream, false, await, offer}, socket};
     *out = &stream->base;
     return KM_OK;
 }

@@ -12,6 +12,7 @@ enum {
     KMI_LINK_PATIENCE = 30,       /* seconds that a client allows a server to be unresponsive */
     KMI_LINK_FIRST_PATIENCE = 10, /* and to show that it is a server at all */
     KMI_LINK_LAST_PATIENCE = 3,   /* and once the session is closing */
+    KMI_OFFER_MILLISECONDS = 20,
     KMI_STREAM_PIECE = 1 << 16,
 };
 
@@ -28,6 +29,9 @@ struct kmi_stream {
     bool takes_whole_pieces; /* `room` must be KMI_STREAM_PIECE, because USB cannot split a packet */
     /* Optional: blocks until `receive` would not, and says so, or until that moment. */
     bool (*await)(kmi_stream_t *stream, uint64_t until);
+    /* Optional, and a client then needs no `send`: moves past what the other end takes, and returns once that
+     * is all, or once it has taken nothing for KMI_OFFER_MILLISECONDS. */
+    km_status_t (*offer)(kmi_stream_t *stream, struct iovec **parts, size_t *count);
 };
 
 /* The stream owns the socket, even after a failure. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/base/error.h"
+#include "host/base/interrupt.h"
 #include "host/base/names.h"
 #include "host/base/numbers.h"
 #include "host/base/thread.h"
@@ -225,6 +226,9 @@ static km_status_t copy_pages(kmi_card_t *card, const kmi_copy_t *copy, km_range
         uint32_t count = batch ? batch_size(copy, left.first, kmi_least(most, left.count)) : 0;
         status = count > 0 ? access_batch(card, copy, (km_range_t){left.first, count}, batch)
                            : access_pieces(card, copy, left.first);
+        if (!copy->reading && left.count > kmi_most(count, 1)) {
+            kmi_card_pace(card, false);
+        }
         left.first += kmi_most(count, 1);
         left.count -= kmi_most(count, 1);
     }
@@ -236,11 +240,13 @@ typedef struct {
     kmi_card_t *card;
     const kmi_copy_t *copy;
     km_range_t pages;
+    const volatile int *interrupt_flag;
     bool done;
 } half_t;
 
 static void *copy_half(void *argument) {
     half_t *half = argument;
+    km_interrupt_on(half->interrupt_flag);
     half->done = copy_pages(half->card, half->copy, half->pages) == KM_OK;
     return NULL;
 }
@@ -248,7 +254,11 @@ static void *copy_half(void *argument) {
 /* A served card and the host would take turns, one idle while the other works. With two halves under way, one
  * is untiled while the other travels. */
 static km_status_t copy_in_halves(kmi_card_t *card, const kmi_copy_t *copy, km_range_t pages) {
-    half_t second = {card, copy, {pages.first + pages.count / 2, pages.count - pages.count / 2}, false};
+    half_t second = {card,
+                     copy,
+                     {pages.first + pages.count / 2, pages.count - pages.count / 2},
+                     kmi_interrupt_flag(),
+                     false};
     pthread_t thread;
     kmi_mute_errors(true);
     bool started = kmi_thread_start(&thread, "km-copy", copy_half, &second) == KM_OK;
@@ -265,6 +275,7 @@ km_status_t kmi_copy(kmi_card_t *card, const kmi_copy_t *copy) {
     if (copy->span.begin == copy->span.end) {
         return KM_OK;
     }
+    KMI_TRY(copy->reading ? KM_OK : kmi_card_pace(card, true));
     km_range_t pages = kmi_pages_of(&copy->info, copy->span);
     bool halves = card->transport->is_remote && copy->reading &&
                   (uint64_t)pages.count * copy->info.stride >= HALVED_BYTES;

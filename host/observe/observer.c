@@ -170,7 +170,9 @@ static km_status_t tell_cores(km_session_t *session) {
     return session->flows.thread_program ? tell(session, KMI_THREAD_SOURCE) : KM_OK;
 }
 
-static km_status_t change_trace(km_session_t *session, const char *path) {
+static km_status_t change_trace(km_session_t *session, void *context) {
+    const char *path = *(char **)context;
+    kmi_progress(session);
     km_status_t status = kmi_trace_end(session);
     if (status == KM_OK && path) {
         kmi_occupy_standard_streams();
@@ -180,14 +182,26 @@ static km_status_t change_trace(km_session_t *session, const char *path) {
     return status;
 }
 
+static void free_path(km_session_t *session, void *context, km_status_t status) {
+    (void)session, (void)status;
+    free(*(char **)context);
+}
+
 km_status_t km_session_trace(km_session_t *session, const char *path) {
     KMI_REQUIRE(session);
     KMI_TRY(kmi_enter(session));
-    kmi_progress(session);
-    return kmi_leave(session, change_trace(session, path));
+    char *copy = path ? strdup(path) : NULL;
+    kmi_errand_t errand = {change_trace, free_path, &copy, sizeof copy, false};
+    km_status_t status =
+        path && !copy ? KMI_OUT_OF_MEMORY("the trace's path") : kmi_run_errand(session, &errand);
+    if (!errand.left) {
+        free(copy);
+    }
+    return kmi_leave(session, status);
 }
 
-static km_status_t change_races(km_session_t *session, bool on) {
+static km_status_t change_races(km_session_t *session, void *context) {
+    bool on = *(bool *)context;
     kmi_races_t **races = &session->observer->races;
     if (on && !*races) {
         KMI_TRY(kmi_races_create(races));
@@ -201,7 +215,8 @@ static km_status_t change_races(km_session_t *session, bool on) {
 km_status_t km_session_check_races(km_session_t *session, bool on) {
     KMI_REQUIRE(session);
     KMI_TRY(kmi_enter(session));
-    return kmi_leave(session, change_races(session, on));
+    return kmi_leave(session,
+                     kmi_run_errand(session, &(kmi_errand_t){change_races, NULL, &on, sizeof on, false}));
 }
 
 /* Each session that is open at the same time gets a file of its own: PATH, PATH.2 and so on. */
@@ -222,7 +237,7 @@ km_status_t kmi_observer_start(km_session_t *session) {
     if (races && *races && strcmp(races, "0") != 0 && strcmp(races, "1") != 0) {
         return KMI_ERROR(KM_ERROR_ARGUMENT, "KOMOREBI_RACES is \"%s\"; it must be 0 or 1", races);
     }
-    KMI_TRY(change_races(session, races && *races == '1'));
+    KMI_TRY(change_races(session, &(bool){races && *races == '1'}));
     KMI_TRY(kmi_profile_start(session));
     return trace && *trace ? trace_as_asked(session, trace) : KM_OK;
 }

@@ -42,7 +42,7 @@ static km_status_t finish(km_session_t *session, sight_t *sight, km_status_t sta
         kmi_findings_free(&sight->findings);
     }
     free(sight);
-    return kmi_leave(session, kmi_note_access(session, status));
+    return kmi_note_access(session, status);
 }
 
 static km_activity_t activity_of(const kmi_role_status_t *status, const char *kind) {
@@ -91,6 +91,21 @@ static km_status_t fill_state(km_run_t *run, const sight_t *sight, uint32_t core
     return read_buffers(run, core, out);
 }
 
+typedef struct {
+    km_run_t *run;
+    uint32_t core;
+    km_core_state_t state;
+} inspection_t;
+
+static km_status_t inspect_core(km_session_t *session, void *context) {
+    inspection_t *inspection = context;
+    sight_t *sight = NULL;
+    km_status_t status = look(inspection->run, (km_range_t){inspection->core, 1}, &sight);
+    return finish(session, sight,
+                  status == KM_OK ? fill_state(inspection->run, sight, inspection->core, &inspection->state)
+                                  : status);
+}
+
 km_status_t km_run_inspect(km_run_t *run, uint32_t core, km_core_state_t *out) {
     KMI_REQUIRE(out);
     *out = (km_core_state_t){0};
@@ -100,10 +115,12 @@ km_status_t km_run_inspect(km_run_t *run, uint32_t core, km_core_state_t *out) {
         return KMI_ERROR(KM_ERROR_ARGUMENT, "there is no core %u; this card has cores 0 to %u", core,
                          cores - 1);
     }
-    sight_t *sight = NULL;
+    inspection_t inspection = {.run = run, .core = core};
     KMI_TRY(kmi_enter(run->session));
-    km_status_t status = look(run, (km_range_t){core, 1}, &sight);
-    return finish(run->session, sight, status == KM_OK ? fill_state(run, sight, core, out) : status);
+    km_status_t status = kmi_run_errand(
+        run->session, &(kmi_errand_t){inspect_core, NULL, &inspection, sizeof inspection, false});
+    *out = inspection.state;
+    return kmi_leave(run->session, status);
 }
 
 static void write_cores(kmi_text_t *text, km_range_t cores, const km_core_state_t *state) {
@@ -144,17 +161,34 @@ static km_status_t write_state(km_run_t *run, const sight_t *sight, kmi_text_t *
     return text->cut_short ? KMI_OUT_OF_MEMORY("the state of the cores") : KM_OK;
 }
 
+typedef struct {
+    km_run_t *run;
+    kmi_text_t text;
+} description_t;
+
+static km_status_t describe(km_session_t *session, void *context) {
+    description_t *description = context;
+    sight_t *sight = NULL;
+    km_status_t status = look(description->run, (km_range_t){0, kmi_card_cores(&session->card)}, &sight);
+    return finish(session, sight,
+                  status == KM_OK ? write_state(description->run, sight, &description->text) : status);
+}
+
+static void drop_description(km_session_t *session, void *description, km_status_t status) {
+    (void)session, (void)status;
+    kmi_text_free(&((description_t *)description)->text);
+}
+
 km_status_t km_run_print_state(km_run_t *run, FILE *stream) {
     KMI_REQUIRE(run);
     KMI_REQUIRE(stream);
-    sight_t *sight = NULL;
-    kmi_text_t text = {0};
+    description_t description = {.run = run};
+    kmi_errand_t errand = {describe, drop_description, &description, sizeof description, false};
     KMI_TRY(kmi_enter(run->session));
-    km_status_t status = look(run, (km_range_t){0, kmi_card_cores(&run->session->card)}, &sight);
-    status = finish(run->session, sight, status == KM_OK ? write_state(run, sight, &text) : status);
-    if (status == KM_OK && fputs(kmi_text_string(&text), stream) == EOF) {
+    km_status_t status = kmi_leave(run->session, kmi_run_errand(run->session, &errand));
+    if (status == KM_OK && fputs(kmi_text_string(&description.text), stream) == EOF) {
         status = KMI_SYSTEM_ERROR("could not write the run's state");
     }
-    kmi_text_free(&text);
+    kmi_text_free(&description.text);
     return status;
 }

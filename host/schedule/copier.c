@@ -48,6 +48,7 @@ static void carry_out(km_session_t *session, kmi_operation_t *operation) {
 static void *copy_ready_transfers(void *argument) {
     km_session_t *session = argument;
     kmi_transfers_t *transfers = &session->transfers;
+    kmi_become_asker();
     for (bool closing = false; !closing;) {
         uint32_t rung = kmi_beacon_read(&transfers->bell);
         kmi_enter(session);

@@ -77,6 +77,9 @@ km_status_t kmi_retire_done(km_session_t *session) {
         }
         if (operation->done && !operation->ending.failure &&
             !follows_unfinished(&session->queue, operation)) {
+            if ((operation->has_records || operation->flow) && kmi_leaves_to_asker(session)) {
+                break;
+            }
             KMI_TRY(retire(session, operation));
         }
     }
@@ -96,6 +99,9 @@ static bool may_post(km_session_t *session, const kmi_operation_t *operation) {
     if (session->card_held || queue->taken_slots == UINT64_MAX ||
         (operation->flow && !kmi_flow_fits(session, operation))) {
         return false;
+    }
+    if (operation->kind == KMI_OPERATION_THREAD && kmi_leaves_to_asker(session)) {
+        return false; /* its tile may have to change hands */
     }
     if (operation->submission->count > 1 && kmi_free_spool(session) == KMI_SPOOLS) {
         return false;

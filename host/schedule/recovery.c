@@ -155,7 +155,7 @@ static bool ends_with_card(const kmi_operation_t *operation) {
 
 void kmi_lose_card(km_session_t *session) {
     kmi_failure_t *lost = &session->failures.lost;
-    if (lost->status != KM_OK) {
+    if (lost->status != KM_OK || kmi_is_stalled(session)) { /* then the asker will find it lost too */
         return;
     }
     lost->status = KM_ERROR_CARD_LOST;

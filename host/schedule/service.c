@@ -10,13 +10,11 @@
 /* The thread stays up for a while after the last work, so that a stream of short commands need not wake it
  * for each. */
 enum { TICK_MILLISECONDS = 2, IDLE_TICKS = 50 };
-enum { DECADES_IN_SECONDS = 2000000000 };
 
 static void wait_for_card(km_session_t *session, uint32_t seen, uint64_t until) {
     kmi_transport_t *transport = session->card.transport;
     bool lost = kmi_card_is_lost(&session->failures);
     km_status_t status = KM_OK;
-    until = kmi_least(until, session->hooks->next_look(session));
     session->queue.wants_kick = false;
     kmi_unlock(session);
     if (lost) {
@@ -33,14 +31,15 @@ static void wait_for_card(km_session_t *session, uint32_t seen, uint64_t until) 
 km_status_t kmi_await(km_session_t *session, kmi_condition_t *condition, void *context, uint64_t until) {
     kmi_transport_t *transport = session->card.transport;
     uint64_t paused = until != KMI_NEVER ? kmi_paused_time(transport) : 0;
-    bool looks_on = transport->is_remote && until != 0 && until != KMI_NEVER;
-    for (;;) {
+    for (bool has_slept = false;; has_slept = true) {
         uint32_t seen = kmi_beacon_read(transport->beacon);
         if (session->closing) {
             return kmi_check_usable(session);
         }
-        if (!looks_on) {
-            kmi_progress(session);
+        bool asks = has_slept && until == KMI_NEVER && !kmi_interrupt_flag() && kmi_try_asking(session);
+        kmi_progress(session);
+        if (asks) {
+            kmi_stop_asking(session);
         }
         if (condition(session, context)) {
             return KM_OK;
@@ -50,9 +49,10 @@ km_status_t kmi_await(km_session_t *session, kmi_condition_t *condition, void *c
             return KM_ERROR_TIMEOUT;
         }
         KMI_TRY(kmi_check_interrupt());
-        if (looks_on) {
-            KMI_TRY(kmi_await_remote(session, postponed));
-            continue;
+        if (asks || kmi_may_ask(session)) {
+            postponed = kmi_least(postponed, session->hooks->next_look(session));
+        } else { /* what woke this thread may be a record or a fault, which only an asker can see to */
+            (has_slept ? kmi_service_summon : kmi_service_alert)(session);
         }
         session->service.waiters++;
         wait_for_card(session, seen, kmi_interrupt_limit(postponed));
@@ -65,8 +65,6 @@ km_status_t kmi_timeout_moment(double seconds, uint64_t *out) {
         return KMI_ERROR(KM_ERROR_ARGUMENT, "the timeout is %g s; it must be 0 or more, or KM_FOREVER",
                          seconds);
     }
-    /* A wait that can be interrupted must keep off a silent server, as one with a limit does. */
-    seconds = seconds > DECADES_IN_SECONDS && kmi_has_interrupt_flag() ? DECADES_IN_SECONDS : seconds;
     *out = seconds == KM_FOREVER ? KMI_NEVER : kmi_after(kmi_now(), seconds);
     return KM_OK;
 }
@@ -91,11 +89,11 @@ static void *serve(void *argument) {
     km_session_t *session = argument;
     kmi_service_t *service = &session->service;
     uint64_t submitted = 0;
+    kmi_become_asker();
     kmi_relock(session);
     for (uint32_t idle_ticks = IDLE_TICKS; !session->closing;) {
         uint32_t seen = kmi_beacon_read(session->card.transport->beacon);
         kmi_progress(session);
-        kmi_beacon_advance(&service->progressed);
         bool idle = session->queue.unfinished_count == 0 && submitted == session->queue.submitted;
         submitted = session->queue.submitted;
         idle_ticks = idle ? idle_ticks + 1 : 0;
@@ -105,7 +103,7 @@ static void *serve(void *argument) {
         }
         service->attentive = kmi_needs_attention(session);
         if (service->attentive) {
-            wait_for_card(session, seen, KMI_NEVER);
+            wait_for_card(session, seen, session->hooks->next_look(session));
         } else {
             doze(session);
         }

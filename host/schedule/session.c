@@ -2,25 +2,30 @@
 
 #include <unistd.h>
 
-#include "host/base/clock.h"
-
 bool kmi_needs_attention(const km_session_t *session) {
-    if (session->service.onlookers > 0) {
-        return !kmi_list_empty(&session->queue.on_card);
-    }
     return session->service.waiters == 0 && !kmi_list_empty(&session->queue.on_card) &&
            (session->pool.descriptor >= 0 || !kmi_list_empty(&session->queue.backlog) ||
             session->hooks->observed(session) || !kmi_list_empty(&session->transfers.out_of_turn));
 }
 
+void kmi_service_summon(km_session_t *session) {
+    session->service.asleep = false;
+    kmi_beacon_advance(&session->service.bell);
+}
+
 void kmi_service_alert(km_session_t *session) {
     kmi_service_t *service = &session->service;
-    bool urgent = (session->pool.descriptor >= 0 || service->onlookers > 0) && !service->attentive &&
-                  kmi_needs_attention(session);
+    bool urgent = session->pool.descriptor >= 0 && !service->attentive && kmi_needs_attention(session);
     if (urgent || (service->asleep && session->queue.unfinished_count > 0)) {
-        service->asleep = false;
-        kmi_beacon_advance(&service->bell);
+        kmi_service_summon(session);
     }
+}
+
+bool kmi_leaves_to_asker(km_session_t *session) {
+    if (!kmi_may_ask(session)) {
+        kmi_service_summon(session);
+    }
+    return !kmi_may_ask(session);
 }
 
 bool kmi_session_inherited(const km_session_t *session) {
@@ -38,20 +43,7 @@ km_status_t kmi_enter(km_session_t *session) {
     return KM_OK;
 }
 
-km_status_t kmi_enter_within(km_session_t *session, double timeout_s) {
-    if (kmi_session_inherited(session) || !session->card.transport->is_remote || !(timeout_s >= 0)) {
-        return kmi_enter(session);
-    }
-    session->callers++;
-    km_status_t status = kmi_lock_by(session, kmi_after(kmi_now(), timeout_s));
-    return status == KM_OK ? KM_OK : kmi_leave(session, status);
-}
-
 km_status_t kmi_leave(km_session_t *session, km_status_t status) {
-    if (status & KMI_LOCKED_OUT) {
-        session->callers--;
-        return status & ~KMI_LOCKED_OUT;
-    }
     bool kick = session->queue.wants_kick;
     session->queue.wants_kick = false;
     kmi_service_alert(session);

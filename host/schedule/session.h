@@ -11,6 +11,7 @@
 #include "host/blackhole/card.h"
 #include "host/execute/residency.h"
 #include "host/memory/tensor_table.h"
+#include "host/schedule/asking.h"
 #include "host/schedule/failure.h"
 #include "host/schedule/flow.h"
 #include "host/schedule/hooks.h"
@@ -35,6 +36,7 @@ typedef struct kmi_observer kmi_observer_t;
 
 struct km_session {
     pthread_mutex_t lock;
+    kmi_asking_t asking;
     _Atomic uint32_t callers; /* threads between kmi_enter and the end of kmi_leave */
     const bool *alive;        /* on a page that a forked child sees as zeros; NULL if there are no such */
     pid_t process;
@@ -65,9 +67,6 @@ bool kmi_session_inherited(const km_session_t *session);
 /* Takes the lock. After a failure the caller is not inside, and does not leave. */
 km_status_t kmi_enter(km_session_t *session);
 
-/* The same for a wait or a submit, whose timeout or interrupt also ends the wait for the lock. */
-km_status_t kmi_enter_within(km_session_t *session, double timeout_s);
-
 /* Drops the lock, sets the card going if it was given work, and passes the status on. */
 km_status_t kmi_leave(km_session_t *session, km_status_t status);
 
@@ -80,13 +79,29 @@ static inline km_status_t kmi_end_compound_call(km_session_t *session, km_status
 }
 
 /* For what is slow, between kmi_enter and kmi_leave. The session stays, but anything in it may change. */
-static inline void kmi_unlock(km_session_t *session) { pthread_mutex_unlock(&session->lock); }
-static inline void kmi_relock(km_session_t *session) { pthread_mutex_lock(&session->lock); }
+static inline void kmi_unlock(km_session_t *session) {
+    pthread_mutex_unlock(&session->lock);
+    if (session->asking.is_served) {
+        kmi_drop_outer_lock(session);
+    }
+}
+
+static inline void kmi_relock(km_session_t *session) {
+    if (session->asking.is_served) {
+        kmi_take_outer_lock(session);
+    }
+    pthread_mutex_lock(&session->lock);
+}
+
+/* asking.h explains both. */
+static inline bool kmi_may_ask(const km_session_t *session) {
+    return !session->asking.is_served || kmi_lender;
+}
+static inline bool kmi_is_stalled(const km_session_t *session) { return session->asking.stalled_since != 0; }
 
 /* Makes every waiter look again. */
 static inline void kmi_wake_waiters(km_session_t *session) {
     kmi_beacon_advance(session->card.transport->beacon);
-    kmi_beacon_advance(&session->service.progressed);
 }
 
 /* KM_OK, or why the session takes no more work: it is closing, or its card is lost. */

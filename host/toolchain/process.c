@@ -136,7 +136,7 @@ km_status_t kmi_process_start(const kmi_words_t *words, kmi_surroundings_t surro
 
 /* False if the thread is interrupted first. Without a descriptor for the process it cannot be. */
 static bool await_end(pid_t process) {
-    if (!kmi_has_interrupt_flag()) {
+    if (!kmi_interrupt_flag()) {
         return true;
     }
     struct pollfd ending = {.fd = (int)syscall(SYS_pidfd_open, process, 0), .events = POLLIN};

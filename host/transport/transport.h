@@ -77,6 +77,11 @@ typedef struct {
     /* Optional, where a driver or a server rules the card's power: takes KMI_POWER_ flags. */
     km_status_t (*set_power)(kmi_transport_t *transport, uint32_t flags);
 
+    /* Optional, where `write` and `zero` never wait but keep what a silent server does not take: blocks until
+     * it has taken all that. Whoever writes much calls it now and then, with no lock held. Like `read`, it
+     * follows silence.h. */
+    km_status_t (*drain)(kmi_transport_t *transport);
+
     /* Optional, for a card that is about to be closed: a silent server is given up on soon. */
     void (*hurry)(kmi_transport_t *transport);
 

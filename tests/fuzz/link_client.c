@@ -64,8 +64,9 @@ static void ask(kmi_connection_t *connection, size_t turn) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     uint32_t pinned[PINNED_WORDS] = {0};
     kmi_connection_t *connection = calloc(1, sizeof *connection);
-    server_t server = {
-        {hear, speak, interrupt, interrupt, true, NULL}, link_input(bytes, size), .connection = connection};
+    server_t server = {{hear, speak, interrupt, interrupt, true, NULL, NULL},
+                       link_input(bytes, size),
+                       .connection = connection};
     KM_CHECK(kmi_mirror_add(&connection->mirror, pinned, sizeof pinned));
     KM_CHECK(kmi_connection_start(connection, &server.base, "fuzzed"));
     for (size_t turn = size > 0 ? bytes[0] / 2 : 0; kmi_connection_status(connection) == KM_OK; turn++) {

@@ -31,7 +31,7 @@ static km_status_t open_quickly(kmi_card_t *card, const char *name) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    client_t client = {{hear, speak, ignore, ignore, true, NULL}, link_input(bytes, size), 0};
+    client_t client = {{hear, speak, ignore, ignore, true, NULL, NULL}, link_input(bytes, size), 0};
     _Atomic kmi_service_stage_t stage = KMI_AWAITING_GREETING;
     kmi_serve_client(&client.base,
                      &(kmi_served_card_t){"virtual:shuffle=1", open_quickly, kmi_transport_reset}, &stage);

@@ -114,9 +114,38 @@ class Interrupts(support.Case):
     other.start()
     other.join()
     for call in (lambda: run.wait(endless), session.sync, tensor.read, tensor.sum, lambda: weigh(1),
-                 lambda: session.empty(1, "int32"), lambda: session.load(support.program())):
+                 lambda: session.load(support.program())):
         interrupted(call)
-    tensor.free()  # which must not wait either
+    session.empty(1, "int32")  # neither of these waits for the server
+    tensor.free()
     os.kill({server}, signal.SIGCONT)
     print(weigh(7))
     """, KOMOREBI_CARD=f"unix:{socket}"), "late late late late 7")
+
+    def test_calls_that_are_talking_to_a_paused_server(self) -> None:
+        """Each begins on an idle session, so it is the one that waits for the answer."""
+        socket = self.scratch() / "card"
+        self.assertEqual(self.script(OPENING + f"""
+    import atexit, subprocess
+    server = subprocess.Popen([os.environ["BUILD"] + "/bin/komorebi", "serve", "--card", "virtual",
+                               "--listen", "unix:{socket}"], stderr=subprocess.DEVNULL)
+    atexit.register(server.wait)
+    atexit.register(server.kill)
+    while server.poll() is None and not session.card.startswith("unix"):
+        try:
+            session = km.Session("unix:{socket}")
+        except km.KomorebiError:
+            time.sleep(0.01)
+    program, tensor = support.program(), session.empty((1024, 1024), "int32")
+    run = session.load(program)
+    for call in (tensor.read, tensor.sum, lambda: session.load(program), lambda: km.Session(session.card)):
+        server.send_signal(signal.SIGSTOP)
+        os.waitpid(server.pid, os.WUNTRACED)
+        interrupted(call)
+        try:
+            session.sync(0)
+        except km.WaitTimeout:
+            pass
+        server.send_signal(signal.SIGCONT)
+        print(weigh(7), end="")
+    """, KOMOREBI_CARD="virtual"), "7777")

@@ -1,6 +1,5 @@
 """Waits for asyncio, on the session's descriptor. They take no thread."""
 import select
-import time
 from contextlib import contextmanager, suppress
 from ctypes import byref, c_int
 from typing import TYPE_CHECKING, Iterator
@@ -11,12 +10,9 @@ from ._event import Event
 from ._library import library
 from ._lifetime import Gate
 from ._waiting import failure_with, mark, released_if_abandoned
-from ._worker import PIECE
 
 if TYPE_CHECKING:
     import asyncio
-
-_SILENT_SERVER_PAUSE = 0.5
 
 
 def _poll(gate: Gate, handle: int, out: object) -> int:
@@ -72,21 +68,10 @@ def _alarm(gate: Gate) -> Iterator["asyncio.Event"]:
             _watchers.pop(key).close()
 
 
-def _set_later(stirred: "asyncio.Event") -> None:
-    import asyncio
-
-    asyncio.get_running_loop().call_later(_SILENT_SERVER_PAUSE, stirred.set)
-
-
 async def wait(gate: Gate, handle: int) -> Event:
     event = _structs.Event()
     with _alarm(gate) as stirred:
-        while True:
-            began = time.monotonic()
-            if (status := _poll(gate, handle, byref(event))) != TIMEOUT:
-                break
-            if gate.is_served and time.monotonic() - began > PIECE:  # a silent server may hide the event
-                _set_later(stirred)
+        while (status := _poll(gate, handle, byref(event))) == TIMEOUT:
             await stirred.wait()
             stirred.clear()
     if status:

@@ -6,8 +6,8 @@ lock, because a finaliser or a signal handler can run while its own thread would
 """
 import _thread
 import atexit
-import math
 import os
+import sys
 import threading
 import time
 import weakref
@@ -109,13 +109,11 @@ class Gate(Uncopyable):
             raise self.failure(status)
         return not status
 
-    def do_slowly(self, function: Callable[..., int], *arguments: Any, timeout: float = math.inf) -> None:
+    def do_slowly(self, function: Callable[..., int], *arguments: Any) -> None:
         """The same for a call that is sure to take long, or must not be begun twice."""
         work = partial(self._do_here, function, *arguments)
         if self._may_hand_over():
-            self._worker.run(work, timeout)
-        elif timeout != math.inf:
-            _worker.Worker().run(work, timeout)
+            self._worker.run(work)
         else:
             work()
 
@@ -140,7 +138,16 @@ class Gate(Uncopyable):
     def failure(self, status: int) -> BaseException:
         return self._refusal() if self.closed else failure(status)
 
-    def close(self) -> None:
+    def close(self, after_ctrl_c: bool = False) -> None:
+        """Ctrl-C, now or just before, ends the wait for a silent server."""
+        if not (self.is_served and self._may_hand_over()) or threading.get_ident() in self._callers:
+            self._close_here()
+        elif after_ctrl_c:
+            _worker.without_waiting(self._close_here)
+        else:
+            _worker.Worker().run(self._close_here)
+
+    def _close_here(self) -> None:
         try:
             self.call(self._shut)
         except Closed:
@@ -196,7 +203,7 @@ class Gate(Uncopyable):
 
     def __del__(self) -> None:
         if not self.closed:
-            self.close()
+            self._close_here()
 
 
 class Native(Uncopyable):
@@ -227,4 +234,4 @@ def _close_all() -> None:
     _exiting = True
     for reference in _open_gates.copy().values():
         if gate := reference():
-            gate.close()
+            gate.close(isinstance(getattr(sys, "last_value", None), KeyboardInterrupt))

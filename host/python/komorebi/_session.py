@@ -200,7 +200,7 @@ class Session(HandleCalls):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
+        self._gate.close(KeyboardInterrupt in exception)
 
     def __repr__(self) -> str:
         return f"Session({self.card!r}{', closed' if self._gate.closed else ''})"

@@ -69,13 +69,10 @@ def wait_any(gate: Gate, handles: Iterable[int], timeout: Optional[float]) -> Ev
     return Event(event)
 
 
-def mark(gate: Gate, timeout: float = math.inf) -> int:
+def mark(gate: Gate) -> int:
     handle = c_uint64()
     try:
-        if gate.is_served and timeout != math.inf:
-            gate.do_slowly(library.km_session_mark, gate.session, byref(handle), timeout=timeout)
-        else:
-            gate.queue(library.km_session_mark, gate.session, byref(handle))
+        gate.queue(library.km_session_mark, gate.session, byref(handle))
     except BaseException:
         release(gate, handle)
         raise
@@ -100,7 +97,7 @@ def settle(gate: Gate, timeout: Optional[float] = None) -> None:
     """Waits for all earlier work, and reports no failure."""
     whole, handle = seconds(timeout), 0
     try:
-        handle = mark(gate, whole)
+        handle = mark(gate)
         wait_one(gate, handle, whole)
     except BaseException as error:
         release(gate, handle)

@@ -4,18 +4,17 @@ So that thread makes a call with the library's interrupt flag already set. If th
 comes back undone, and a worker thread makes it again while the main thread waits in Python.
 """
 import _thread
-import math
 import os
 import threading
-import time
 from ctypes import byref, c_int
 from queue import SimpleQueue  # whose put a finaliser or a signal handler may call
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Optional, TypeVar
 
-from ._errors import WaitTimeout, check
+from ._errors import check
 from ._library import library
 
 PIECE = 0.05  # seconds; the longest that a signal waits to be handled
+Result = TypeVar("Result")
 
 
 class _MainThread:
@@ -35,7 +34,7 @@ def on_main_thread() -> bool:
     return _thread.get_ident() == _MainThread.ident
 
 
-def without_waiting(function: Callable[..., int], *arguments: Any) -> int:
+def without_waiting(function: Callable[..., Result], *arguments: Any) -> Result:
     """For the main thread: the status of a call, which is INTERRUPTED if it would have to wait."""
     flag = _MainThread.flag
     if not _MainThread.has_flag:
@@ -94,15 +93,14 @@ class Worker:
         """Nobody waits for it, or hears of its failure."""
         self._queue(_Job(work))
 
-    def run(self, work: Callable[[], object], timeout: float = math.inf) -> None:
-        """After Ctrl-C or the timeout the work is interrupted, and left to end by itself."""
-        job, end = _Job(work), time.monotonic() + max(timeout, 2 * PIECE)
+    def run(self, work: Callable[[], object]) -> None:
+        """After Ctrl-C the work is interrupted, and left to end by itself."""
+        job = _Job(work)
         try:
             self.is_awaited = True
             self._queue(job)
             while not job.ended.acquire(timeout=PIECE):
-                if time.monotonic() >= end:
-                    raise WaitTimeout("the card is not answering")
+                pass
         finally:
             self.is_awaited = False
             job.interrupted.value = 1
