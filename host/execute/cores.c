@@ -1,7 +1,5 @@
 #include "host/execute/cores.h"
 
-#include <string.h>
-
 #include "firmware/thread_protocol.h"
 #include "host/base/clock.h"
 #include "host/base/error.h"
@@ -53,6 +51,7 @@ km_status_t kmi_halt_all_cores(kmi_residency_t *residency, bool lost) {
     km_status_t status = kmi_cores_run(residency) && !lost ? kmi_halt_run(residency->card) : KM_OK;
     kmi_image_destroy(residency->runtime);
     residency->runtime = NULL;
+    kmi_residency_doubt(residency);
     kmi_store_note_idle(&residency->store);
     return status;
 }
@@ -175,9 +174,9 @@ static km_status_t clear_where(kmi_card_t *card, const kmi_core_set_t *cores, ui
 static km_status_t forget(kmi_residency_t *residency, km_range_t group, uint32_t number) {
     kmi_card_t *card = residency->card;
     kmi_core_set_t cores = set_of(group);
-    const kmi_executable_t *executable = kmi_residency_find(residency, number);
     KMI_TRY(clear_where(card, &cores, kmi_resident_address(number), number));
     KMI_TRY(clear_where(card, &cores, KMI_CORE_ADDRESS(residency.engine_owner), number));
+    const kmi_executable_t *executable = kmi_residency_find(residency, number);
     KMI_TRY(executable ? kmi_disown_homes(card, executable, group) : KM_OK);
     return kmi_server_of(number) != number ? forget(residency, group, kmi_server_of(number)) : KM_OK;
 }
@@ -202,7 +201,7 @@ km_status_t kmi_restart_after_failure(kmi_residency_t *residency, const kmi_core
     kmi_core_status_t statuses[KMI_MOST_CORES];
     uint32_t owners[KMI_MOST_CORES];
     /* Commands that were dropped before they reached their cores had been counted on. */
-    memset(residency->latest, 0, sizeof residency->latest);
+    kmi_residency_doubt(residency);
     KMI_TRY(read_statuses(card, cores, statuses));
     KMI_TRY(
         kmi_card_read_cores(card, cores, KMI_CORE_ADDRESS(residency.engine_owner), owners, sizeof *owners));

@@ -3,6 +3,7 @@
 #ifndef KMI_EXECUTABLE_H
 #define KMI_EXECUTABLE_H
 
+#include "firmware/core_set.h"
 #include "host/memory/dram.h"
 #include "host/memory/l1.h"
 #include "host/toolchain/image.h"
@@ -20,6 +21,8 @@ typedef struct {
     kmi_backing_t backing;
     kmi_extent_t backing_room, home_room;
     bool present; /* no command since its last has been for one that it takes turns with */
+    /* Cores that are sure to have it in L1, and started, once they have run the commands so far. */
+    kmi_core_set_t settled;
 } kmi_executable_t;
 
 /* With one reference. Takes the image over, after a failure too. Needs no lock. */

@@ -202,10 +202,19 @@ void kmi_residency_withdraw(kmi_executable_t *executable) {
         residency->launcher = residency->launcher == executable ? NULL : residency->launcher;
         executable->residency = NULL;
         executable->present = false;
+        executable->settled = (kmi_core_set_t){0};
     }
 }
 
 /* ---- Commands ---- */
+
+static void unsettle_displaced(const kmi_executable_t *executable) {
+    KMI_LIST_EACH (kmi_executable_t, other, &executable->residency->executables, link) {
+        if (displaces(executable, other)) {
+            other->settled = (kmi_core_set_t){0};
+        }
+    }
+}
 
 bool kmi_residency_note_use(kmi_executable_t *executable) {
     kmi_residency_t *residency = executable->residency;
@@ -219,23 +228,41 @@ bool kmi_residency_note_use(kmi_executable_t *executable) {
             other->present = false;
         }
     }
+    unsettle_displaced(executable);
     executable->present = true;
     return true;
 }
 
+static kmi_executable_t *server_of(kmi_executable_t *executable) {
+    return kmi_executable_number(executable) & KMI_LAUNCHED ? executable->residency->launcher : executable;
+}
+
+void kmi_residency_doubt(kmi_residency_t *residency) {
+    memset(residency->latest, 0, sizeof residency->latest);
+    KMI_LIST_EACH (kmi_executable_t, executable, &residency->executables, link) {
+        executable->settled = (kmi_core_set_t){0};
+    }
+}
+
 void kmi_residency_expect(const kmi_executable_t *executable) {
     uint32_t *latest = executable->residency->latest;
+    unsettle_displaced(executable);
+    if (kmi_is_kernel(executable)) {
+        unsettle_displaced(executable->residency->launcher);
+    }
     for (uint32_t core = 0; core < KMI_MOST_CORES; core++) {
         latest[core] = latest[core] == kmi_server_of(kmi_executable_number(executable)) ? latest[core] : 0;
     }
 }
 
-/* An exclusive command starts only when the earlier ones have left its cores, so by then those have switched.
- */
-static bool all_have(const kmi_residency_t *residency, km_range_t group, uint32_t number) {
+/* An exclusive command starts only when the earlier ones have left its cores. A core that then has the server
+ * in L1 may be written to before it has gone over to it. */
+static bool all_have(const kmi_executable_t *server, km_range_t group) {
+    const kmi_residency_t *residency = server->residency;
     uint32_t end = group.count > 0 ? group.first + group.count : kmi_card_cores(residency->card);
     for (uint32_t core = group.count > 0 ? group.first : 0; core < end; core++) {
-        if (residency->latest[core] != number) {
+        if (residency->latest[core] != kmi_executable_number(server) &&
+            !kmi_core_set_has(&server->settled, core)) {
             return false;
         }
     }
@@ -248,7 +275,11 @@ kmi_address_t kmi_residency_address(kmi_executable_t *executable, km_range_t gro
     bool loads = number & KMI_LAUNCHED && kmi_residency_note_use(residency->launcher);
     loads |= kmi_residency_note_use(executable) && number & KMI_LAUNCHED;
     residency->loads += loads;
-    bool gathers = exclusive && !all_have(residency, group, kmi_server_of(number));
+    kmi_executable_t *server = server_of(executable);
+    bool gathers = exclusive && !all_have(server, group);
+    if (!server->backing.transient) {
+        kmi_core_set_add(&server->settled, group);
+    }
     for (uint32_t core = group.first; core < group.first + group.count; core++) {
         residency->latest[core] = kmi_server_of(number);
     }

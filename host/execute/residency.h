@@ -54,6 +54,9 @@ kmi_address_t kmi_residency_address(kmi_executable_t *executable, km_range_t gro
 /* For commands that run in any order: first call this for each, and then the above with an empty group. */
 void kmi_residency_expect(const kmi_executable_t *executable);
 
+/* When cores have been reset, or commands dropped on their way: nothing is sure of any core. */
+void kmi_residency_doubt(kmi_residency_t *residency);
+
 /* Counts it as having its room in L1. Says whether it had not. */
 bool kmi_residency_note_use(kmi_executable_t *executable);
 
