@@ -1,6 +1,6 @@
 /* The functions of <komorebi/command.h>. The host library is built from this file too, so that both sides
  * agree to the bit. */
-#include <komorebi/command.h>
+#include "device/partition.h"
 
 typedef union {
     float value;
@@ -8,12 +8,7 @@ typedef union {
 } float_bits_t;
 
 km_range_t km_partition(uint32_t items, uint32_t rank, uint32_t count) {
-    if (rank >= count) {
-        return (km_range_t){items, 0};
-    }
-    uint32_t share = items / count;
-    uint32_t extra = items % count;
-    return (km_range_t){rank * share + (rank < extra ? rank : extra), share + (rank < extra)};
+    return kmi_partition(items, rank, count);
 }
 
 uint16_t km_bf16_from_float(float value) {

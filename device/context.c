@@ -126,7 +126,9 @@ static inline void note_light_kernel(const kmi_self_t *self, const uint32_t *fra
     kmi_light_kernel_t *kernel = &KMI_PRESENT->light[self->role];
     kernel->light = (uintptr_t)(frame + KMI_LIGHT_FRAME_WORDS) == self->entry_stack &&
                     !(KMI_PRESENT->program.memory_map | KMI_PRESENT->program.debugged);
-    kernel->quick = kernel->light && !(self->tile_state | self->unconfirmed | self->unsealed);
+    kernel->quick =
+        kernel->light && !(self->tile_state | self->unconfirmed | self->unsealed) && !has_spare_stacks();
+    kernel->server = KMI_PRESENT->server;
     kernel->handler = self->status->handler;
     if (kernel->light) {
         kmi_copy_words(kernel->frame, frame, sizeof kernel->frame);
@@ -218,7 +220,7 @@ static __attribute__((noinline)) void start_context(const kmi_program_t *program
     uint32_t roles = kmi_place_for(server)->roles;
     context->server = server;
     context->roles = roles != 0 ? roles : UINT32_MAX;
-    context->lost_tiles = 0;
+    context->lost_tiles = context->launched = 0;
     for (km_role_t role = KM_READER; role <= KM_WRITER; role++) {
         context->light[role].quick = false;
     }
@@ -231,7 +233,7 @@ void kmi_take_up_program(uint32_t number, bool fresh) {
     if (fresh) {
         start_context(program, kmi_server_of(number));
     } else if (number & KMI_LAUNCHED) {
-        kmi_take_up_launched_kernel(program);
+        kmi_take_up_launched_kernel(number);
     }
     give_up_scratch();
 }

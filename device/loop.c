@@ -91,9 +91,19 @@ static inline __attribute__((always_inline)) _Noreturn void serve(km_handler_t h
         }
         status->phase = KMI_IDLE;
         const km_command_t *command = meet_for_next_command(others, executable);
-        if (__builtin_expect(((const kmi_inbox_slot_t *)command)->executable != executable, 0)) {
-            if (kmi_can_leave_quickly(self)) {
-                handler = kmi_switch_quickly(self, kmi_light_frame());
+        uint32_t word = ((const kmi_inbox_slot_t *)command)->executable;
+        if (__builtin_expect(word != executable, 0)) {
+            kmi_context_t *next = KMI_RUNTIME->next;
+            kmi_light_kernel_t *kernel = kmi_light_kernel(self->role);
+            if ((next || kmi_changes_server(word, executable)) && kmi_can_leave_quickly(self, kernel)) {
+                kmi_leave_quickly(kernel, kmi_light_frame());
+                if (next) {
+                    kmi_go_over_to(next);
+                } else {
+                    kmi_stand_by(word);
+                    others = KMI_PRESENT->program.kernel_count - 1;
+                }
+                handler = kmi_resume_quickly(kmi_light_kernel(self->role), status, kmi_light_frame());
             } else {
                 kmi_change_executable(kmi_light_frame());
             }

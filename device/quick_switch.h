@@ -35,30 +35,39 @@ static inline bool kmi_has_left_state(const kmi_self_t *self) {
             self->listed_banks | (KMI_CORE->status.engine_busy ^ KMI_ENGINE_UNTOUCHED)) != 0;
 }
 
+/* Whether a word with no marks names an executable that other kernels serve. */
+static inline bool kmi_changes_server(uint32_t word, uint32_t present) {
+    return (word & (present | ~KMI_LAUNCHED)) < KMI_LAUNCHED;
+}
+
 static inline void kmi_go_over_to(kmi_context_t *next) {
     kmi_take_context(next);
-    KMI_HINT_GUARD(KMI_GUARD_TABLE, &next->program.guards);
+    KMI_HINT_GUARD(KMI_GUARD_TABLE, &((const kmi_program_t *)(next + 1))->guards);
 }
 
-static inline bool kmi_can_leave_quickly(const kmi_self_t *self) {
-    return KMI_RUNTIME->next && KMI_PRESENT->light[self->role].quick && !kmi_has_left_state(self);
+static inline kmi_light_kernel_t *kmi_light_kernel(km_role_t role) {
+    return kmi_opaque(&KMI_PRESENT->light[role]);
 }
 
-/* From one light kernel to another, the loop keeps its registers and its own frame. Gives the new handler. */
-static inline __attribute__((always_inline)) km_handler_t kmi_switch_quickly(const kmi_self_t *self,
-                                                                             uint32_t *frame) {
-    volatile kmi_role_status_t *status = self->status;
-    km_role_t role = self->role;
-    kmi_light_kernel_t *kernel = kmi_opaque(&KMI_PRESENT->light[role]);
+static inline bool kmi_can_leave_quickly(const kmi_self_t *self, const kmi_light_kernel_t *kernel) {
+    return kernel->quick && !kmi_has_left_state(self);
+}
+
+/* The loop's return address never changes. */
+static inline void kmi_leave_quickly(kmi_light_kernel_t *kernel, const uint32_t *frame) {
     kmi_copy_words(kernel->frame + 1, frame + 1, sizeof kernel->frame - sizeof *frame);
-    kmi_go_over_to(KMI_RUNTIME->next);
-    kernel = kmi_opaque(&KMI_PRESENT->light[role]);
+}
+
+/* After that, in the next context. If its kernel is light too, the loop keeps its registers and its own
+ * frame, and this gives the new handler. Otherwise it never returns. */
+static inline __attribute__((always_inline)) km_handler_t
+kmi_resume_quickly(const kmi_light_kernel_t *kernel, volatile kmi_role_status_t *status, uint32_t *frame) {
     if (!kernel->quick) {
         kmi_resume_kernel();
     }
     uint32_t handler = kernel->handler;
     kmi_copy_words(frame, kernel->frame, sizeof kernel->frame);
-    status->server = KMI_PRESENT->server;
+    status->server = kernel->server;
     status->handler = handler;
     return (km_handler_t)handler;
 }

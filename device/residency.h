@@ -28,10 +28,15 @@ static inline const kmi_program_t *kmi_program_of(uint32_t number) {
 }
 
 /* The launcher's context has the memory of the kernel that it calls. */
-static inline void kmi_take_up_launched_kernel(const kmi_program_t *program) {
+static inline void kmi_take_up_launched_kernel(uint32_t number) {
+    const kmi_program_t *program = kmi_program_of(number);
+    KMI_PRESENT->launched = number;
     kmi_copy_words(&KMI_PRESENT->program.kernels[KM_COMPUTE], &program->kernels[KM_COMPUTE],
                    sizeof(kmi_kernel_t));
     KMI_PRESENT->program.memory_map = program->memory_map;
+    if (program->memory_map != 0) {
+        KMI_PRESENT->light[KM_COMPUTE].quick = false;
+    }
 }
 
 /* ---- switch.c ---- */
@@ -40,6 +45,11 @@ static inline void kmi_take_up_launched_kernel(const kmi_program_t *program) {
  * switch quickly. It returns with a command that is for the caller, however much later. `frame` is
  * kmi_light_frame. */
 void kmi_change_executable(uint32_t *frame);
+
+/* For a light kernel that has left quickly, when the next executable has other roles. Its processor is idle
+ * here. It returns in the context of the next kernel that the role is to resume, however much later, or never
+ * if the role gets any other task first. */
+void kmi_stand_by(uint32_t word);
 
 /* What the pager does while the core has no executable. */
 void kmi_await_executable(void);

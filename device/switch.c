@@ -1,5 +1,6 @@
 /* From one executable to the next. Each kernel puts itself aside. Unless it can go straight on, the last to
  * do so has the next executable brought in if need be, and lends each of that one's roles its kernel. */
+#include "device/idle.h"
 #include "device/quick_switch.h"
 
 #define STATUS ((volatile kmi_core_status_t *)&KMI_CORE->status)
@@ -49,11 +50,10 @@ static void put_command_back(kmi_inbox_slot_t *slot) {
     STATUS->started = 0;
 }
 
-static inline const kmi_program_t *guard_for(uint32_t number) {
+static inline void guard_for(uint32_t number) {
     const kmi_program_t *program = kmi_program_of(number);
     KMI_RESIDENCY->guards = (uintptr_t)&program->guards;
     KMI_HINT_GUARD(KMI_GUARD_TABLE, &program->guards);
-    return program;
 }
 
 /* Returns only if the executable has no kernel for the caller's role. */
@@ -128,7 +128,8 @@ void kmi_await_executable(void) {
     switch_slowly();
 }
 
-static inline void leave(void) {
+/* For the last kernel to be put aside. */
+static _Noreturn void leave(void) {
     STATUS->switching = true;
     kmi_put_program_aside();
     STATUS->executable = 0;
@@ -138,10 +139,22 @@ static inline void leave(void) {
         KMI_RESIDENCY->guards = KMI_CORE_ADDRESS(guards);
         kmi_lend_role(KMI_RESIDENCY->pager, switch_slowly);
     }
+    kmi_idle();
+}
+
+static inline bool is_last_aside(void) {
+    uint32_t others = KMI_PRESENT->program.kernel_count - 1;
+    if (others == 0) {
+        return true;
+    }
+    bool last = kmi_atomic_add(&KMI_RESIDENCY->suspended, 1) == others;
+    if (last) {
+        KMI_RESIDENCY->suspended = 0;
+    }
+    return last;
 }
 
 void kmi_kernel_suspended(void) {
-    uint32_t others = KMI_PRESENT->program.kernel_count - 1;
     kmi_context_t *next = KMI_RUNTIME->next;
     KMI_HINT_MEMORY(KMI_MEMORY_MAP, 0);
     kmi_self()->status->server = 0;
@@ -149,16 +162,56 @@ void kmi_kernel_suspended(void) {
         kmi_go_over_to(next);
         kmi_resume_kernel();
     }
-    if (others == 0 || kmi_atomic_add(&KMI_RESIDENCY->suspended, 1) == others) {
-        KMI_RESIDENCY->suspended = 0;
+    if (is_last_aside()) {
         leave();
     }
     kmi_idle();
 }
 
+/* What `leave` comes to if nothing has to be moved, started or waited for. */
+static inline bool hand_over(uint32_t number) {
+    if (!kmi_is_resident(number) || KMI_RESIDENCY->transient != 0 || kmi_poll(&STATUS->engine_stop)) {
+        return false;
+    }
+    const kmi_program_t *program = kmi_program_of(number);
+    kmi_context_t *context = (kmi_context_t *)program - 1;
+    uint32_t roles = kmi_place_for(number)->roles;
+    if (number & KMI_LAUNCHED) {
+        if (!kmi_is_resident(KMI_LAUNCHER)) {
+            return false;
+        }
+        context = &KMI_CORE->spare;
+        roles = 1 << KM_COMPUTE;
+        if (context->launched != number) {
+            kmi_take_context(context);
+            kmi_take_up_launched_kernel(number);
+        }
+    }
+    KMI_RESIDENCY->guards = (uintptr_t)&program->guards;
+    KMI_RESIDENCY->context = (uintptr_t)context;
+    STATUS->executable = number;
+    kmi_lend_roles(roles, kmi_resume_kernel);
+    return true;
+}
+
+void kmi_stand_by(uint32_t word) {
+    kmi_self_t *self = kmi_self();
+    kmi_task_t way_out = leave;
+    self->status->server = 0;
+    if (!is_last_aside() || hand_over(word)) {
+        if (kmi_await_task(self) == kmi_resume_kernel) {
+            kmi_begin_task(self);
+            return;
+        }
+        way_out = kmi_idle;
+    }
+    kmi_call_on_empty_stack(way_out, kmi_stack_top(self->role));
+}
+
 /* The launcher goes on as it is. */
 static inline void change_launched_kernel(uint32_t number) {
-    kmi_take_up_launched_kernel(guard_for(number));
+    guard_for(number);
+    kmi_take_up_launched_kernel(number);
     STATUS->executable = number;
     KMI_HINT_MEMORY(KMI_MEMORY_MAP, KMI_PRESENT->program.memory_map);
     kmi_drop_shortcuts(kmi_self());

@@ -92,24 +92,27 @@ typedef struct {
 /* A kernel is light if its kernel_main has the smallest frame, and nothing checks or inspects its stack. All
  * light kernels of a role wait in the same loop at the same depth, and differ only in what is here. */
 typedef struct {
-    uint32_t light;
-    uint32_t quick; /* it is light, and has left nothing in the runtime's state for its role */
+    uint16_t light;
+    uint16_t quick;  /* it is light, and has left nothing in the runtime's state for its role */
+    uint32_t server; /* the context's, so that a change reads one line of it */
     uint32_t handler;
     uint32_t frame[KMI_LIGHT_FRAME_WORDS]; /* the loop's return address, and the frame of kernel_main */
 } kmi_light_kernel_t;
 
 /* All that a core keeps for one executable. It stays where it is while others run, and register gp points to
- * the present one's. What is most used comes first, where one instruction reaches it. */
+ * the present one's. What is most used comes first, where one instruction reaches it. What a change of
+ * executable uses comes last, beside the description and the code. */
 typedef struct {
     _Alignas(64) uint32_t server; /* the executable's number */
     uint32_t roles;               /* as in the table of residents, but never 0 */
     uint32_t lost_tiles;          /* a bit for each register that it had set, and another executable took */
-    _Alignas(32) kmi_light_kernel_t light[KMI_ROLES];
-    kmi_program_t program; /* a copy; the launcher's has the kernel that was launched last */
+    uint32_t launched;            /* the launcher's: the number of the kernel that was launched last */
+    _Alignas(64) kmi_program_t program; /* a copy; the launcher's has that kernel */
     kmi_side_t sides[KM_BUFFERS][2];
     kmi_contents_t contents[KM_BUFFERS];
     uint32_t told_pages[KM_BUFFERS][2]; /* how many each end has taken, as far as the race checker knows */
     kmi_saved_kernel_t saved[KMI_ROLES];
+    _Alignas(32) kmi_light_kernel_t light[KMI_ROLES];
 } kmi_context_t;
 
 /* The loader's guards overwrite gp. They take it back from this offset to register tp. */

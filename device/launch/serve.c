@@ -1,5 +1,6 @@
 /* The launcher's compute kernel: calls a launched function for this core's share of a grid. */
 #include "device/launch/launch.h"
+#include "device/partition.h"
 #include "device/payload.h"
 #include "device/tile/engine.h"
 #include "firmware/dispatcher_protocol.h"
@@ -85,7 +86,7 @@ static bool serve_launch(const km_command_t *command) {
     KMI_PRESENT->program.fidelity = KMI_PLAN->fidelity;
     KMI_LAUNCH->front.progress.site = 0;
     KMI_HINT_MEMORY(KMI_MEMORY_ENTER, KMI_PLAN->entry);
-    run_share(KMI_PLAN, km_partition(KMI_PLAN->points, km_rank(command), command->group.count));
+    run_share(KMI_PLAN, kmi_partition(KMI_PLAN->points, km_rank(command), command->group.count));
     if (KMI_BOOKS->product.site != 0) {
         kmi_refuse_unfinished_product();
     }
@@ -97,7 +98,8 @@ static bool serve_launch(const km_command_t *command) {
     return true;
 }
 
-/* Holding every slot at both ends of each buffer for good lets tile calls name any of them. */
+/* Holding every slot at both ends of each buffer for good lets tile calls name any of them. It keeps its
+ * frame, as a kernel_main does, and so is a light kernel. */
 void kmi_serve_launches(void) {
     memset(KMI_BOOKS, 0, sizeof *KMI_BOOKS);
     KMI_BOOKS->read_turn = KMI_BOOKS->engine_turn = 1;
@@ -108,6 +110,7 @@ void kmi_serve_launches(void) {
         }
     }
     km_compute_run(serve_launch);
+    __builtin_unreachable();
 }
 
 #define CHECK_GRID_AXIS(axis)                    \

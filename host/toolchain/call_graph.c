@@ -11,7 +11,8 @@
  * tests/guards/refused.c checks the sums to the byte. */
 static const char *const under_all[] = {"run_kernel", NULL};
 static const char *const under_thread[] = {"kmi_thread_serve", "run_loop", "open_envelope", NULL};
-static const char *const under_launch[] = {"run_loop", "serve_launch", "run_share", NULL};
+static const char *const under_launch[] = {"kmi_serve_launches", "run_loop", "serve_launch", "run_share",
+                                           NULL};
 
 /* The C library's functions have libgcc save their registers: a routine that returns with the stack grown. */
 static const char saver_prefix[] = "__riscv_save_";
