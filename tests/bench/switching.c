@@ -61,11 +61,70 @@ static void compare(const char *row, bool whole, load_t load) {
     km_session_close(card.session);
 }
 
+typedef struct {
+    bench_card_t card;
+    km_kernel_t *kernel;
+    uint32_t cores, commands;
+    bool launches[2]; /* in the even turns, and in the odd ones */
+    uint32_t served, launched;
+} mixture_t;
+
+/* The kernel does nothing, since any work would hide the change. */
+static void send_mixture(void *context) {
+    mixture_t *load = context;
+    km_launch_options_t options = {.group = {0, load->cores}};
+    for (uint32_t sent = 0; sent < load->commands; sent++) {
+        if (load->launches[sent % 2]) {
+            km_handle_t handle;
+            KM_CHECK(
+                km_launch_with(load->kernel, km_grid_1d((int32_t)load->cores), NULL, 0, &options, &handle));
+            KM_CHECK(km_session_wait(load->card.session, handle, KM_FOREVER, NULL));
+            load->launched++;
+        } else {
+            bench_command(load->card.run, (km_command_t){.group = options.group});
+            load->served += load->cores;
+        }
+    }
+}
+
+static void compare_with_launches(const char *row, bool whole, mixture_t load) {
+    enum { COMMANDS, IN_TURN, LAUNCHES, KINDS };
+    double times[KINDS][ROUNDS];
+    km_launch_counts_t counts;
+    load.card = bench_load("virtual", counting_program(whole));
+    KM_CHECK(km_kernel_from_string(load.card.session,
+                                   "#include <komorebi/device/loop.h>\nvoid nothing(void) {}\n", "nothing",
+                                   &load.kernel));
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (uint32_t kind = 0; kind < KINDS; kind++) {
+            load.launches[0] = kind != COMMANDS;
+            load.launches[1] = kind == LAUNCHES;
+            times[kind][round] = bench_once(send_mixture, &load) / load.commands;
+        }
+    }
+    uint32_t served =
+        bench_command(load.card.run, (km_command_t){.group = {0, load.cores}, .flags = KM_RESULT_SUM});
+    BENCH_REQUIRE(served == load.served, "the program served %u commands of %u", served, load.served);
+    KM_CHECK(km_launch_counts(load.card.session, &counts));
+    BENCH_REQUIRE(counts.launches == load.launched && counts.loads == 1, "the kernel did not stay in L1");
+    double alone = (bench_median(times[COMMANDS], ROUNDS) + bench_median(times[LAUNCHES], ROUNDS)) / 2;
+    bench_ratio(row, bench_median(times[IN_TURN], ROUNDS), "each alone", alone, 1.5);
+    km_session_close(load.card.session);
+}
+
 static void switching(void) {
     compare("two programs in turn, one core", false, (load_t){.cores = 1, .commands = 5000});
     compare("two programs in turn, 120 cores", false, (load_t){.cores = MANY_CORES, .commands = 500});
     compare("two of three kernels, one core", true, (load_t){.cores = 1, .commands = 5000});
     compare("two of three kernels, 120 cores", true, (load_t){.cores = MANY_CORES, .commands = 500});
+    compare_with_launches("a program and a launch, one core", false,
+                          (mixture_t){.cores = 1, .commands = 5000});
+    compare_with_launches("a program and a launch, 120 cores", false,
+                          (mixture_t){.cores = MANY_CORES, .commands = 500});
+    compare_with_launches("three kernels and a launch, one core", true,
+                          (mixture_t){.cores = 1, .commands = 5000});
+    compare_with_launches("three kernels and a launch, 120 cores", true,
+                          (mixture_t){.cores = MANY_CORES, .commands = 500});
 }
 
 BENCHMARK("switching", 25, switching);
