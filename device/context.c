@@ -123,7 +123,7 @@ static __attribute__((noinline)) void await_other_kernels(void) {
 }
 
 static inline void note_light_kernel(const kmi_self_t *self, const uint32_t *frame) {
-    kmi_light_kernel_t *kernel = &KMI_PRESENT->light[self->role];
+    kmi_light_kernel_t *kernel = kmi_light_kernel(self->role);
     kernel->light = (uintptr_t)(frame + KMI_LIGHT_FRAME_WORDS) == self->entry_stack &&
                     !(KMI_PRESENT->program.memory_map | KMI_PRESENT->program.debugged);
     kernel->quick =
@@ -137,7 +137,7 @@ static inline void note_light_kernel(const kmi_self_t *self, const uint32_t *fra
 
 /* A light kernel may have run since its stack was saved, so its own words are newer. */
 static inline void resume_light_kernel(const kmi_self_t *self, uint32_t *frame) {
-    const kmi_light_kernel_t *kernel = &KMI_PRESENT->light[self->role];
+    const kmi_light_kernel_t *kernel = kmi_light_kernel(self->role);
     self->status->handler = kernel->handler;
     if (kernel->light) {
         kmi_copy_words(frame, kernel->frame, sizeof kernel->frame);
@@ -146,7 +146,7 @@ static inline void resume_light_kernel(const kmi_self_t *self, uint32_t *frame) 
 
 void kmi_suspend_kernel(uint32_t *frame) {
     kmi_self_t *self = kmi_self();
-    kmi_saved_kernel_t *saved = &KMI_PRESENT->saved[self->role];
+    kmi_saved_kernel_t *saved = kmi_opaque(&KMI_PRESENT->saved[self->role]);
     uint32_t entry_stack = self->entry_stack;
     if (self->role == KM_COMPUTE) {
         leave_engine(self);
@@ -211,9 +211,15 @@ static inline void start_buffer(const kmi_program_t *program, uint32_t index) {
     kmi_clear_words(&context->contents[index], sizeof context->contents[index]);
 }
 
+/* The runtime has no room for that copy in a straight line. */
+enum { COPIED_AT_ONCE = 16 };
+_Static_assert(offsetof(kmi_program_t, buffers) % COPIED_AT_ONCE == 0, "the copy would reach the buffers");
+
 static __attribute__((noinline)) void start_context(const kmi_program_t *program, uint32_t server) {
     kmi_context_t *context = KMI_PRESENT;
-    kmi_copy_words(&context->program, program, offsetof(kmi_program_t, buffers));
+    for (size_t at = 0; at < offsetof(kmi_program_t, buffers); at += COPIED_AT_ONCE) {
+        kmi_copy_words((uint8_t *)&context->program + at, (const uint8_t *)program + at, COPIED_AT_ONCE);
+    }
     for (uint32_t index = 0; index < KM_BUFFERS; index++) {
         start_buffer(program, index);
     }
@@ -226,6 +232,16 @@ static __attribute__((noinline)) void start_context(const kmi_program_t *program
     }
 }
 
+__attribute__((noinline)) void kmi_take_up_launched_kernel(kmi_context_t *launcher, uint32_t number) {
+    const kmi_program_t *program = kmi_program_of(number);
+    launcher->launched = number;
+    kmi_copy_words(&launcher->program.kernels[KM_COMPUTE], &program->kernels[KM_COMPUTE], sizeof(kmi_kernel_t));
+    launcher->program.memory_map = program->memory_map;
+    if (program->memory_map != 0) {
+        launcher->light[KM_COMPUTE].quick = false;
+    }
+}
+
 void kmi_take_up_program(uint32_t number, bool fresh) {
     const kmi_program_t *program = kmi_program_of(number);
     KMI_RESIDENCY->context = program->context;
@@ -233,7 +249,7 @@ void kmi_take_up_program(uint32_t number, bool fresh) {
     if (fresh) {
         start_context(program, kmi_server_of(number));
     } else if (number & KMI_LAUNCHED) {
-        kmi_take_up_launched_kernel(number);
+        kmi_take_up_launched_kernel(KMI_PRESENT, number);
     }
     give_up_scratch();
 }

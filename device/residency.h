@@ -27,18 +27,6 @@ static inline const kmi_program_t *kmi_program_of(uint32_t number) {
     return (const kmi_program_t *)(kmi_place_for(number)->program * KMI_SPAN_UNIT);
 }
 
-/* The launcher's context has the memory of the kernel that it calls. */
-static inline void kmi_take_up_launched_kernel(uint32_t number) {
-    const kmi_program_t *program = kmi_program_of(number);
-    KMI_PRESENT->launched = number;
-    kmi_copy_words(&KMI_PRESENT->program.kernels[KM_COMPUTE], &program->kernels[KM_COMPUTE],
-                   sizeof(kmi_kernel_t));
-    KMI_PRESENT->program.memory_map = program->memory_map;
-    if (program->memory_map != 0) {
-        KMI_PRESENT->light[KM_COMPUTE].quick = false;
-    }
-}
-
 /* ---- switch.c ---- */
 
 /* Each kernel calls this when it has a command whose word is not its executable's number, unless it can
@@ -86,6 +74,9 @@ void kmi_put_program_aside(void);
 
 /* Makes that the core's executable, with its context as it left it, or empty. */
 void kmi_take_up_program(uint32_t number, bool fresh);
+
+/* The launcher's context has the memory of the kernel that it calls. */
+void kmi_take_up_launched_kernel(kmi_context_t *launcher, uint32_t number);
 
 /* Calls a function that never returns, with the whole stack. */
 _Noreturn void kmi_call_on_empty_stack(void (*function)(void), uint32_t top);

@@ -17,16 +17,21 @@ static inline kmi_remote_t on_core(uint32_t core, const volatile void *address) 
     return (kmi_remote_t){KMI_TENSIX_XY(core % columns, core / columns), (uintptr_t)address, 0};
 }
 
+static __attribute__((noinline)) uint32_t add_to_gathered(uint32_t core, uint32_t value) {
+    kmi_self_t *self = kmi_self();
+    return kmi_noc_add(&self->noc, kmi_transaction(KMI_ERRANDS), on_core(core, &KMI_RESIDENCY->gathered), value,
+                       &self->message);
+}
+
 /* The group's first core keeps the count, and whichever core completes it tells the others. */
 static __attribute__((noinline)) void gather(km_range_t group) {
     kmi_self_t *self = kmi_self();
     volatile kmi_residency_state_t *state = KMI_RESIDENCY;
     uint32_t id = kmi_transaction(KMI_ERRANDS);
-    kmi_remote_t count = on_core(group.first, &state->gathered);
     self->status->phase = KMI_HANDLING; /* so that a host that wants to halt the core does not wait for it */
     kmi_land_all_stores();
-    if (kmi_noc_add(&self->noc, id, count, 1, &self->message) == group.count - 1) {
-        kmi_noc_add(&self->noc, id, count, -group.count, &self->message); /* and `message` is not 0 */
+    if (add_to_gathered(group.first, 1) == group.count - 1) {
+        add_to_gathered(group.first, -group.count); /* and `message` is not 0 */
         for (uint32_t core = group.first; core < group.first + group.count; core++) {
             kmi_noc_write(&self->noc, id, &self->message, on_core(core, &state->all_came), sizeof(uint32_t));
         }
@@ -183,8 +188,7 @@ static inline bool hand_over(uint32_t number) {
         context = &KMI_CORE->spare;
         roles = 1 << KM_COMPUTE;
         if (context->launched != number) {
-            kmi_take_context(context);
-            kmi_take_up_launched_kernel(number);
+            kmi_take_up_launched_kernel(context, number);
         }
     }
     KMI_RESIDENCY->guards = (uintptr_t)&program->guards;
@@ -211,7 +215,7 @@ void kmi_stand_by(uint32_t word) {
 /* The launcher goes on as it is. */
 static inline void change_launched_kernel(uint32_t number) {
     guard_for(number);
-    kmi_take_up_launched_kernel(number);
+    kmi_take_up_launched_kernel(KMI_PRESENT, number);
     STATUS->executable = number;
     KMI_HINT_MEMORY(KMI_MEMORY_MAP, KMI_PRESENT->program.memory_map);
     kmi_drop_shortcuts(kmi_self());

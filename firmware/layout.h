@@ -36,7 +36,7 @@
 
 /* The launcher is an executable too, straight behind the runtime: its code, its description, and the plan,
  * the caches and their books. Launched kernels lie beyond that. */
-#define KMI_LAUNCH_CODE_LIMIT 0x3D400
+#define KMI_LAUNCH_CODE_LIMIT 0x3D500
 #define KMI_LAUNCH_AREA 0x3DC00
 #define KMI_LAUNCH_AREA_END (KMI_LAUNCH_AREA + 717 * 1024)
 
