@@ -235,7 +235,8 @@ static __attribute__((noinline)) void start_context(const kmi_program_t *program
 __attribute__((noinline)) void kmi_take_up_launched_kernel(kmi_context_t *launcher, uint32_t number) {
     const kmi_program_t *program = kmi_program_of(number);
     launcher->launched = number;
-    kmi_copy_words(&launcher->program.kernels[KM_COMPUTE], &program->kernels[KM_COMPUTE], sizeof(kmi_kernel_t));
+    kmi_copy_words(&launcher->program.kernels[KM_COMPUTE], &program->kernels[KM_COMPUTE],
+                   sizeof(kmi_kernel_t));
     launcher->program.memory_map = program->memory_map;
     if (program->memory_map != 0) {
         launcher->light[KM_COMPUTE].quick = false;

@@ -19,8 +19,8 @@ static inline kmi_remote_t on_core(uint32_t core, const volatile void *address) 
 
 static __attribute__((noinline)) uint32_t add_to_gathered(uint32_t core, uint32_t value) {
     kmi_self_t *self = kmi_self();
-    return kmi_noc_add(&self->noc, kmi_transaction(KMI_ERRANDS), on_core(core, &KMI_RESIDENCY->gathered), value,
-                       &self->message);
+    return kmi_noc_add(&self->noc, kmi_transaction(KMI_ERRANDS), on_core(core, &KMI_RESIDENCY->gathered),
+                       value, &self->message);
 }
 
 /* The group's first core keeps the count, and whichever core completes it tells the others. */

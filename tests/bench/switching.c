@@ -1,6 +1,7 @@
 /* What it costs to change between two executables that are both in L1. Each core counts the commands that
  * each has served, and the two loads take turns, since they differ by less than a machine drifts. */
 #include "tests/bench/bench.h"
+#include "tests/support/costs.h"
 
 enum { MANY_CORES = 120, ROUNDS = 11, BUFFERS = 3 };
 
@@ -72,16 +73,12 @@ typedef struct {
 /* The kernel does nothing, since any work would hide the change. */
 static void send_mixture(void *context) {
     mixture_t *load = context;
-    km_launch_options_t options = {.group = {0, load->cores}};
     for (uint32_t sent = 0; sent < load->commands; sent++) {
         if (load->launches[sent % 2]) {
-            km_handle_t handle;
-            KM_CHECK(
-                km_launch_with(load->kernel, km_grid_1d((int32_t)load->cores), NULL, 0, &options, &handle));
-            KM_CHECK(km_session_wait(load->card.session, handle, KM_FOREVER, NULL));
+            launch_and_wait(load->card.session, load->kernel, load->cores);
             load->launched++;
         } else {
-            bench_command(load->card.run, (km_command_t){.group = options.group});
+            bench_command(load->card.run, (km_command_t){.group = {0, load->cores}});
             load->served += load->cores;
         }
     }
@@ -92,9 +89,7 @@ static void compare_with_launches(const char *row, bool whole, mixture_t load) {
     double times[KINDS][ROUNDS];
     km_launch_counts_t counts;
     load.card = bench_load("virtual", counting_program(whole));
-    KM_CHECK(km_kernel_from_string(load.card.session,
-                                   "#include <komorebi/device/loop.h>\nvoid nothing(void) {}\n", "nothing",
-                                   &load.kernel));
+    load.kernel = empty_launched_kernel(load.card.session);
     for (uint32_t round = 0; round < ROUNDS; round++) {
         for (uint32_t kind = 0; kind < KINDS; kind++) {
             load.launches[0] = kind != COMMANDS;

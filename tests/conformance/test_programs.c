@@ -176,9 +176,10 @@ Test(programs, outlast_the_stop_and_the_failed_load_of_another) {
     expect_count(second, 4);
 }
 
-/* A core writes into its neighbour's buffer at once, though that may not have the program in L1 yet. */
-Test(programs, talk_straight_after_a_change) {
-    km_run_t *runs[] = {run_of(100, LARGE), run_of(200, LARGE)};
+/* A core writes into its neighbour's buffer at once, though that may not have gone over to the program yet,
+ * nor have it in L1. */
+static void talk_straight_after_a_change(uint32_t pages) {
+    km_run_t *runs[] = {run_of(100, pages), run_of(200, pages)};
     for (uint32_t round = 0; round < 4; round++) {
         uint32_t sum = 0;
         OK(km_run_submit(runs[!(round % 2)], &COMMAND(COUNT, 1, CORES - 1, 0), NULL));
@@ -192,6 +193,10 @@ Test(programs, talk_straight_after_a_change) {
         cr_assert_eq(sum, CORES * 7 + CORES * (CORES - 1) / 2);
     }
 }
+
+Test(programs, talk_straight_after_a_change_side_by_side) { talk_straight_after_a_change(SMALL); }
+
+Test(programs, talk_straight_after_a_change_by_turns) { talk_straight_after_a_change(LARGE); }
 
 Test(programs, have_a_control_thread_each) {
     km_run_t *runs[] = {run_of(100, SMALL), run_of(200, SMALL)};

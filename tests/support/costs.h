@@ -34,20 +34,39 @@ static inline void send_and_wait(km_run_t *run, uint32_t cores) {
     KM_CHECK(km_run_wait(run, handle, KM_FOREVER, NULL));
 }
 
-/* The mean over many empty commands, each waited for, which go to one run or to two in turn. The core is the
- * first of the group. */
-static inline command_cost_t cost_of_command(bool three_kernels, uint32_t cores, uint32_t run_count) {
-    enum { COMMANDS = 1000, MOST_RUNS = 2 };
-    km_session_t *session;
+static inline void launch_and_wait(km_session_t *session, km_kernel_t *kernel, uint32_t cores) {
+    km_handle_t handle;
+    KM_CHECK(km_launch_with(kernel, km_grid_1d((int32_t)cores), NULL, 0,
+                            &(km_launch_options_t){.group = {0, cores}}, &handle));
+    KM_CHECK(km_session_wait(session, handle, KM_FOREVER, NULL));
+}
+
+static inline km_kernel_t *empty_launched_kernel(km_session_t *session) {
+    km_kernel_t *kernel;
+    KM_CHECK(km_kernel_from_string(session, "#include <komorebi/device/loop.h>\nvoid nothing(void) {}\n",
+                                   "nothing", &kernel));
+    return kernel;
+}
+
+static inline km_program_t *empty_program(bool three_kernels) {
     km_program_t *program;
-    km_run_t *runs[MOST_RUNS];
-    command_cost_t cost = {0};
     KM_CHECK(km_program_create("empty", NULL, &program));
     KM_CHECK(km_program_source(program, KM_WRITER, EMPTY_KERNEL("writer")));
     if (three_kernels) {
         KM_CHECK(km_program_source(program, KM_READER, EMPTY_KERNEL("reader")));
         KM_CHECK(km_program_source(program, KM_COMPUTE, EMPTY_KERNEL("compute")));
     }
+    return program;
+}
+
+/* The mean over many empty commands, each waited for, which go to one run or to two in turn. The core is the
+ * first of the group. */
+static inline command_cost_t cost_of_command(bool three_kernels, uint32_t cores, uint32_t run_count) {
+    enum { COMMANDS = 1000, MOST_RUNS = 2 };
+    km_session_t *session;
+    km_program_t *program = empty_program(three_kernels);
+    km_run_t *runs[MOST_RUNS];
+    command_cost_t cost = {0};
     KM_CHECK(km_session_open("virtual", &session));
     for (uint32_t index = 0; index < run_count; index++) {
         KM_CHECK(km_session_load(session, program, &runs[index]));
@@ -61,6 +80,32 @@ static inline command_cost_t cost_of_command(bool three_kernels, uint32_t cores,
         }
         add_cost(&cost.dispatcher, session, session->card.facts.dispatcher_xy, (double)sign / COMMANDS);
         add_cost(&cost.core, session, kmi_core_xy(&session->card, 0), (double)sign / COMMANDS);
+    }
+    km_session_close(session);
+    km_program_destroy(program);
+    return cost;
+}
+
+/* What a change between an empty command and an empty launch costs the first of their cores. Two orders of
+ * the same work differ by four changes. */
+static inline cost_t cost_of_change_to_launch(bool three_kernels, uint32_t cores) {
+    enum { ROUNDS = 200 };
+    static const char *const turns[] = {"clclcl", "ccclll", "clclcl"}; /* the first settles both in L1 */
+    static const double weights[] = {0, -1.0 / 4 / ROUNDS, 1.0 / 4 / ROUNDS};
+    km_session_t *session;
+    km_program_t *program = empty_program(three_kernels);
+    km_run_t *run;
+    cost_t cost = {0};
+    KM_CHECK(km_session_open("virtual", &session));
+    KM_CHECK(km_session_load(session, program, &run));
+    km_kernel_t *kernel = empty_launched_kernel(session);
+    for (uint32_t part = 0; part < 3; part++) {
+        add_cost(&cost, session, kmi_core_xy(&session->card, 0), -weights[part]);
+        for (uint32_t sent = 0; sent < 6 * ROUNDS; sent++) {
+            turns[part][sent % 6] == 'c' ? send_and_wait(run, cores)
+                                         : launch_and_wait(session, kernel, cores);
+        }
+        add_cost(&cost, session, kmi_core_xy(&session->card, 0), weights[part]);
     }
     km_session_close(session);
     km_program_destroy(program);
