@@ -45,6 +45,9 @@ void kmi_await_executable(void);
 /* Where a kernel's processor goes on, on an empty stack, when the kernel has been put aside. */
 _Noreturn void kmi_kernel_suspended(void);
 
+/* And from there, if it cannot go straight to the next. `last` says whether the others are aside too. */
+_Noreturn void kmi_kernel_aside(bool last);
+
 /* ---- loop.c ---- */
 
 /* Blocks for a command when no kernel is there to do so. */
@@ -65,6 +68,13 @@ void kmi_start_kernel(void);
 /* Puts the caller's kernel aside, and returns when its role calls kmi_resume_kernel in the same context. */
 void kmi_suspend_kernel(uint32_t *frame);
 _Noreturn void kmi_resume_kernel(void);
+
+/* The same as a task. The host's measure of a kernel's stack takes every function whose address the loop can
+ * form for one that the kernel may call, and this is none. */
+void kmi_resume_task(void);
+
+/* Calls kmi_kernel_aside with the whole stack. */
+_Noreturn void kmi_stop_standing_by(bool last, uint32_t top);
 
 /* Before the caller's kernel starts afresh. */
 void kmi_clear_kernel_state(void);

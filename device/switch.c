@@ -63,7 +63,7 @@ static inline void guard_for(uint32_t number) {
 
 /* Returns only if the executable has no kernel for the caller's role. */
 static void enter(kmi_inbox_slot_t *slot, bool fresh) {
-    void (*task)(void) = fresh ? kmi_start_kernel : kmi_resume_kernel;
+    void (*task)(void) = fresh ? kmi_start_kernel : kmi_resume_task;
     km_role_t own = kmi_self()->role;
     uint32_t number = number_in(slot);
     guard_for(number);
@@ -133,8 +133,7 @@ void kmi_await_executable(void) {
     switch_slowly();
 }
 
-/* For the last kernel to be put aside. */
-static _Noreturn void leave(void) {
+static inline void leave(void) {
     STATUS->switching = true;
     kmi_put_program_aside();
     STATUS->executable = 0;
@@ -143,6 +142,12 @@ static _Noreturn void leave(void) {
     } else {
         KMI_RESIDENCY->guards = KMI_CORE_ADDRESS(guards);
         kmi_lend_role(KMI_RESIDENCY->pager, switch_slowly);
+    }
+}
+
+__attribute__((noinline)) void kmi_kernel_aside(bool last) {
+    if (last) {
+        leave();
     }
     kmi_idle();
 }
@@ -167,10 +172,7 @@ void kmi_kernel_suspended(void) {
         kmi_go_over_to(next);
         kmi_resume_kernel();
     }
-    if (is_last_aside()) {
-        leave();
-    }
-    kmi_idle();
+    kmi_kernel_aside(is_last_aside());
 }
 
 /* What `leave` comes to if nothing has to be moved, started or waited for. */
@@ -194,22 +196,18 @@ static inline bool hand_over(uint32_t number) {
     KMI_RESIDENCY->guards = (uintptr_t)&program->guards;
     KMI_RESIDENCY->context = (uintptr_t)context;
     STATUS->executable = number;
-    kmi_lend_roles(roles, kmi_resume_kernel);
+    kmi_lend_roles(roles, kmi_resume_task);
     return true;
 }
 
 void kmi_stand_by(uint32_t word) {
     kmi_self_t *self = kmi_self();
-    kmi_task_t way_out = leave;
     self->status->server = 0;
-    if (!is_last_aside() || hand_over(word)) {
-        if (kmi_await_task(self) == kmi_resume_kernel) {
-            kmi_begin_task(self);
-            return;
-        }
-        way_out = kmi_idle;
+    bool must_leave = is_last_aside() && !hand_over(word);
+    if (must_leave || kmi_await_task(self) != kmi_resume_task) {
+        kmi_stop_standing_by(must_leave, kmi_stack_top(self->role));
     }
-    kmi_call_on_empty_stack(way_out, kmi_stack_top(self->role));
+    kmi_begin_task(self);
 }
 
 /* The launcher goes on as it is. */
