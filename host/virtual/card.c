@@ -131,6 +131,7 @@ km_status_t kmi_virtual_open(const char *detail, kmi_transport_t **out) {
                                    options.timed ? TIMED_DEADLINE : DEFAULT_DEADLINE,
                                    .dram_starts_zeroed = true, .predicts_time = options.timed};
     card->options = options;
+    card->execute = kmi_hart_execute;
     card->opened_at = kmi_now();
     card->columns = __builtin_popcount(options.board->columns);
     card->banks = __builtin_popcount(options.board->banks);

@@ -34,6 +34,7 @@ struct kmi_virtual {
     uint32_t columns, banks, tile_count;
     uint8_t *l1;
     _Atomic bool has_shared; /* only one multicast is, since a processor may be looking at its pages */
+    void (*execute)(kmi_hart_t *hart, kmi_instruction_t instruction); /* that each processor starts with */
     kmi_shared_pages_t *shared_pages;
     kmi_mode_hooks_t hooks;
     void *debugger; /* for a debugger's `step` */

@@ -27,7 +27,7 @@ kmi_processor_t *kmi_tile_processor(kmi_tile_t *tile, uint32_t number) {
     processor->tile = tile;
     processor->number = number;
     processor->hart.l1 = tile->l1;
-    processor->hart.execute = kmi_hart_execute;
+    processor->hart.execute = tile->card->execute;
     processor->hart.ports = &tile->ports;
     for (uint32_t scale = 0; scale < KMI_COUNT(processor->hart.private_units); scale++) {
         processor->hart.private_units[scale] = KMI_PRIVATE_RAM_BYTES(number) >> scale;
