@@ -1,7 +1,7 @@
 #include "host/api/event.h"
 
+#include "host/observe/totals.h"
 #include "host/schedule/session.h"
-#include "host/schedule/totals.h"
 
 enum { VALUE = 0, TAG = 2, CONTENT = 4 };
 

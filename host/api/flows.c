@@ -4,7 +4,7 @@
 #include "host/api/graph_steps.h"
 
 #include "host/base/numbers.h"
-#include "host/schedule/command_check.h"
+#include "host/execute/command_check.h"
 
 /* Without a run, the graph counts as its first node's. */
 static km_status_t describe_graph(km_session_t *session, const km_graph_t *graph, kmi_flow_t *flow,
@@ -62,7 +62,6 @@ static km_status_t describe_thread(const km_run_t *run, km_command_t *command) {
 /* A graph, or with NULL the run's thread and its command. */
 static km_status_t submit_inside(km_session_t *session, km_run_t *run, const km_graph_t *graph,
                                  km_command_t command, km_handle_t *out) {
-    kmi_flow_book_t *book = &session->flows;
     kmi_submission_t *submission = NULL;
     KMI_TRY(kmi_submission_create(&session->pool, 1, &submission));
     kmi_operation_t *operation = submission->operations;
@@ -71,9 +70,7 @@ static km_status_t submit_inside(km_session_t *session, km_run_t *run, const km_
         .dispatch = {.command = command, .run = run, .deadline = run ? run->deadline : 0},
         .flow = calloc(1, sizeof *operation->flow),
     };
-    book->outcomes =
-        book->outcomes ? book->outcomes : calloc(KMI_REMEMBERED_OUTCOMES, sizeof *book->outcomes);
-    km_status_t status = !operation->flow || !book->outcomes ? KMI_OUT_OF_MEMORY("more work")
+    km_status_t status = !operation->flow ? KMI_OUT_OF_MEMORY("more work")
                          : graph ? describe_graph(session, graph, operation->flow, &operation->dispatch)
                                  : describe_thread(run, &operation->dispatch.command);
     operation->dispatch.command.flags |= KM_ORDERED | KM_EXCLUSIVE;

@@ -4,7 +4,7 @@
 #include "host/api/graph_steps.h"
 #include "host/base/error.h"
 #include "host/base/numbers.h"
-#include "host/schedule/command_check.h"
+#include "host/execute/command_check.h"
 
 _Static_assert(KM_GRAPH_NODES == (int)KMI_MOST_NODES && KM_STREAM_LOOPS == (int)KMI_MOST_LOOPS &&
                    KM_GRAPH_REGISTERS == (int)KMI_REGISTERS,

@@ -16,6 +16,9 @@ static void note_posted(km_session_t *session, const kmi_operation_t *operation)
 }
 
 static void note_finished(km_session_t *session, const kmi_operation_t *operation) {
+    if (operation->submission->count > 1) {
+        kmi_totals_add(session, operation);
+    }
     if (session->observer->profile) {
         kmi_profile_note_finish(session, operation);
     }

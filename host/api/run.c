@@ -194,5 +194,4 @@ void kmi_runs_free(km_session_t *session) {
         session->latest_run = run->earlier;
         free(run);
     }
-    free(session->flows.outcomes);
 }

@@ -1,6 +1,6 @@
 /* Submitting commands. */
+#include "host/execute/command_check.h"
 #include "host/launch/command.h"
-#include "host/schedule/command_check.h"
 
 typedef struct {
     const char *call;

@@ -1,6 +1,6 @@
 /* Creating, describing and destroying tensors. */
+#include "host/execute/command_check.h"
 #include "host/memory/shape.h"
-#include "host/schedule/command_check.h"
 #include "host/schedule/tensors.h"
 
 km_status_t km_tensor_create(km_session_t *session, km_dtype_t dtype, km_layout_t layout, uint32_t rank,

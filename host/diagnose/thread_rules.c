@@ -1,6 +1,6 @@
 #include "host/diagnose/thread_rules.h"
 
-#include "host/schedule/command_check.h"
+#include "host/execute/command_check.h"
 #include "host/schedule/session.h"
 
 static const char *word_call_rule(kmi_text_t *text, uint32_t fault, const uint32_t *values) {

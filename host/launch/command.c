@@ -1,7 +1,7 @@
 #include "host/launch/command.h"
 
+#include "host/execute/command_check.h"
 #include "host/launch/command_arguments.h"
-#include "host/schedule/command_check.h"
 
 km_status_t kmi_bind_command(km_run_t *run, const km_command_t *command, const km_command_options_t *options,
                              kmi_dispatch_t *out) {

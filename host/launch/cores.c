@@ -74,7 +74,7 @@ km_status_t kmi_halt_card(km_session_t *session) {
     km_status_t status = kmi_halt_all_cores(&session->residency, !reachable);
     status = reachable && status == KM_OK ? kmi_flow_halt_thread(session) : status;
     status = reachable && status == KM_OK ? kmi_observe_halted(session, all_cores(session)) : status;
-    kmi_flow_forget_run(&session->flows);
+    kmi_flow_forget_all(&session->flows);
     return kmi_note_access(session, status);
 }
 

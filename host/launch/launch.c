@@ -1,8 +1,8 @@
 /* Submitting launches. */
 #include "host/launch/launch.h"
 
+#include "host/execute/command_check.h"
 #include "host/execute/program.h"
-#include "host/schedule/command_check.h"
 
 km_status_t kmi_launch_settings(const km_kernel_t *kernel, const km_launch_options_t *options,
                                 kmi_launch_settings_t *out) {

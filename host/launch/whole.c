@@ -4,10 +4,10 @@
 
 #include "host/base/names.h"
 #include "host/base/numbers.h"
+#include "host/execute/command_check.h"
 #include "host/launch/launch.h"
 #include "host/memory/block_floats.h"
 #include "host/memory/shape.h"
-#include "host/schedule/command_check.h"
 
 /* Fewer tiles are not worth a core. */
 enum { FEWEST_TILES = 16 };

@@ -248,4 +248,5 @@ void kmi_observer_end(km_session_t *session) {
     kmi_profile_end(session);
     kmi_races_destroy(session->observer->races);
     kmi_lines_free(&session->observer->lines);
+    free(session->observer->totals);
 }

@@ -6,6 +6,7 @@
 #include "host/observe/printer.h"
 #include "host/observe/profile.h"
 #include "host/observe/races.h"
+#include "host/observe/totals.h"
 #include "host/observe/trace.h"
 #include "host/schedule/session.h"
 
@@ -15,7 +16,8 @@ struct kmi_observer {
     kmi_trace_t *trace; /* NULL while off; so are the next two */
     kmi_races_t *races;
     kmi_profile_t *profile;
-    bool pending; /* some ring may hold records that no flag will announce */
+    kmi_total_t *totals; /* NULL until a list has a handle */
+    bool pending;        /* some ring may hold records that no flag will announce */
 };
 
 /* At the open, without the lock: obeys KOMOREBI_TRACE, KOMOREBI_RACES and `komorebi profile`. */

@@ -1,7 +1,6 @@
 #include "host/schedule/finish.h"
 
 #include "host/schedule/session.h"
-#include "host/schedule/totals.h"
 
 /* A failure counts before a cancellation, and an earlier operation before a later. Times add up, and a result
  * is the last operation's. The submission borrows the failure from its operation. */
@@ -54,9 +53,6 @@ static void end_operation(km_session_t *session, kmi_operation_t *operation) {
     kmi_list_remove(&operation->order);
     kmi_list_remove(&operation->line);
     session->hooks->finished(session, operation);
-    if (operation->submission->count > 1) {
-        kmi_totals_add(session, operation);
-    }
     if (--operation->submission->unfinished == 0) {
         session->queue.unfinished_submissions--;
         end_submission(session, operation->submission);

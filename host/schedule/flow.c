@@ -191,7 +191,7 @@ km_status_t kmi_flow_halt_thread(km_session_t *session) {
     return session->hooks->halted(session, (km_range_t){KMI_THREAD_SOURCE, 1});
 }
 
-void kmi_flow_forget_run(kmi_flow_book_t *book) {
+void kmi_flow_forget_all(kmi_flow_book_t *book) {
     for (uint32_t place = 0; place < KMI_PLANS; place++) {
         kmi_checked_release(book->plans[place]);
         book->plans[place] = NULL;

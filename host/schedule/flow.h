@@ -2,8 +2,8 @@
 #ifndef KMI_FLOW_H
 #define KMI_FLOW_H
 
+#include "host/execute/graph.h"
 #include "host/schedule/batch.h"
-#include "host/schedule/graph.h"
 
 /* Since when each node of a running graph has been the oldest on its cores, by the graph's own clock. */
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
     kmi_executable_t *thread_program; /* lent: whose thread the tile has; NULL while that is halted */
     kmi_graph_steps_t *graph_steps;   /* a list */
     uint64_t outcome_count;
-    kmi_outcome_t *outcomes; /* a ring, from the first submit on */
+    kmi_outcome_t outcomes[KMI_REMEMBERED_OUTCOMES]; /* a ring */
 } kmi_flow_book_t;
 
 /* Accepts NULL. */
@@ -77,8 +77,8 @@ km_status_t kmi_find_outcome(const kmi_flow_book_t *book, km_handle_t handle, km
 /* Halts the thread's tile if it runs. The next thread starts it afresh. */
 km_status_t kmi_flow_halt_thread(km_session_t *session);
 
-/* At a run's end: forgets what its dispatcher held. */
-void kmi_flow_forget_run(kmi_flow_book_t *book);
+/* When the card is halted: forgets what the dispatcher and the thread's tile held. */
+void kmi_flow_forget_all(kmi_flow_book_t *book);
 
 /* Adds, for instance, `graph 7 "jacobi" (cores 0-11)`. */
 void kmi_name_flow(kmi_text_t *text, const kmi_operation_t *operation);

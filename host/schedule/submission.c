@@ -55,7 +55,6 @@ void kmi_pool_free(kmi_pool_t *pool) {
         free(spare);
     }
     free(pool->blocks);
-    free(pool->totals);
     if (pool->descriptor >= 0) {
         close(pool->descriptor);
     }

@@ -126,11 +126,10 @@ typedef struct {
     kmi_link_t free;
     kmi_link_t
         spares; /* single operations, since an allocation would cost a short command a twentieth more */
-    kmi_link_t uncollected;   /* finished, with a handle */
-    int descriptor;           /* readable while that list is not empty; -1 until someone asks */
-    uint64_t handles;         /* given so far */
-    struct kmi_total *totals; /* see totals.h; NULL until a list has a handle */
-    uint64_t salt;            /* keeps other sessions' handles from matching */
+    kmi_link_t uncollected; /* finished, with a handle */
+    int descriptor;         /* readable while that list is not empty; -1 until someone asks */
+    uint64_t handles;       /* given so far */
+    uint64_t salt;          /* keeps other sessions' handles from matching */
 } kmi_pool_t;
 
 void kmi_pool_start(kmi_pool_t *pool);

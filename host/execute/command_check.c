@@ -1,4 +1,4 @@
-#include "host/schedule/command_check.h"
+#include "host/execute/command_check.h"
 
 #include "host/base/error.h"
 

@@ -1,8 +1,8 @@
 /* What is wrong only with a graph as a whole, and the lists of edges that the card follows. */
 #include "host/base/error.h"
 #include "host/base/numbers.h"
-#include "host/schedule/command_check.h"
-#include "host/schedule/graph.h"
+#include "host/execute/command_check.h"
+#include "host/execute/graph.h"
 
 typedef struct {
     const km_graph_t *graph;

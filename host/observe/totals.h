@@ -4,7 +4,7 @@
 
 #include "host/schedule/submission.h"
 
-typedef struct kmi_total {
+typedef struct {
     km_handle_t handle;
     kmi_counts_t counts;
 } kmi_total_t;

@@ -1,17 +1,17 @@
-#include "host/schedule/totals.h"
+#include "host/observe/totals.h"
 
-#include "host/schedule/session.h"
+#include "host/observe/observer.h"
 
 static kmi_total_t *place_of(const km_session_t *session, km_handle_t handle) {
-    return &session->pool.totals[kmi_handle_serial(&session->pool, handle) % KMI_REMEMBERED_ACCOUNTS];
+    return &session->observer->totals[kmi_handle_serial(&session->pool, handle) % KMI_REMEMBERED_ACCOUNTS];
 }
 
 void kmi_totals_add(km_session_t *session, const kmi_operation_t *operation) {
     kmi_transport_t *transport = session->card.transport;
     const kmi_submission_t *submission = operation->submission;
     if (submission->handle == 0 || !transport->table->count_account ||
-        (!session->pool.totals &&
-         !(session->pool.totals = calloc(KMI_REMEMBERED_ACCOUNTS, sizeof *session->pool.totals)))) {
+        (!session->observer->totals &&
+         !(session->observer->totals = calloc(KMI_REMEMBERED_ACCOUNTS, sizeof *session->observer->totals)))) {
         return;
     }
     kmi_total_t *total = place_of(session, submission->handle);
@@ -32,7 +32,7 @@ void kmi_totals_add(km_session_t *session, const kmi_operation_t *operation) {
 }
 
 bool kmi_totals_find(const km_session_t *session, km_handle_t handle, kmi_counts_t *out) {
-    bool found = session->pool.totals && place_of(session, handle)->handle == handle;
+    bool found = session->observer->totals && place_of(session, handle)->handle == handle;
     if (found) {
         *out = place_of(session, handle)->counts;
     }

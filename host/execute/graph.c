@@ -1,4 +1,4 @@
-#include "host/schedule/graph.h"
+#include "host/execute/graph.h"
 
 #include "host/base/error.h"
 
