@@ -146,7 +146,7 @@ static km_status_t look_at_commands(km_session_t *session, look_t *look) {
                                   !kmi_core_set_meets(&taken, operation->dispatch.command.group));
         if (operation->ending.failure) {
             operation->watchdog.spent += lap; /* recovery times its wait by this */
-        } else if (in_front && !operation->done) {
+        } else if (in_front) {
             KMI_TRY(watch_command(session, operation, lap, look));
         }
         kmi_core_set_add(&taken, operation->dispatch.command.group);

@@ -34,8 +34,6 @@ static void take_completion(const kmi_card_t *card, kmi_operation_t *operation,
                             const kmi_completion_t *completion) {
     uint32_t flags = operation->dispatch.command.flags;
     kmi_ending_t *ending = &operation->ending;
-    operation->done = true;
-    operation->has_records = completion->notes / KMI_NOTE_PRINTED & KMI_NOTE_MASK;
     if (flags & (KM_RESULT | KM_RESULT_SUM)) {
         bool given = completion->notes / KMI_NOTE_RESULT & KMI_NOTE_MASK;
         ending->content = given || (flags & KM_RESULT_SUM) ? KMI_CARRIES_RESULT : KMI_CARRIES_NO_RESULT;
@@ -57,31 +55,38 @@ static bool follows_unfinished(const kmi_queue_t *queue, const kmi_operation_t *
     return false;
 }
 
-static km_status_t retire(km_session_t *session, kmi_operation_t *operation) {
-    KMI_TRY(operation->has_records ? session->hooks->done(session, operation) : KM_OK);
-    kmi_failure_t *race = operation->has_records ? session->hooks->check_races(session, operation) : NULL;
-    if (race) {
-        return kmi_fail_on_card(session, operation, race);
+/* Whether its kernels have printed, or were observed. */
+static bool has_records(const kmi_completion_t *completion) {
+    return completion->notes / KMI_NOTE_PRINTED & KMI_NOTE_MASK;
+}
+
+static km_status_t retire(km_session_t *session, kmi_operation_t *operation,
+                          const kmi_completion_t *completion) {
+    take_completion(&session->card, operation, completion);
+    if (has_records(completion)) {
+        KMI_TRY(session->hooks->done(session, operation));
+        kmi_failure_t *race = session->hooks->check_races(session, operation);
+        if (race) {
+            return kmi_fail_on_card(session, operation, race);
+        }
     }
     KMI_TRY(operation->flow ? kmi_flow_collect(session, operation) : KM_OK);
     kmi_finish(session, operation);
     return KM_OK;
 }
 
+/* A completion stays in the ring for as long as its slot is taken, so it can be left for a later turn. */
 km_status_t kmi_retire_done(km_session_t *session) {
     KMI_LIST_EACH (kmi_operation_t, operation, &session->queue.on_card, line) {
         const kmi_completion_t *completion = kmi_ring_completion(&session->card, operation->posted);
-        if (completion && !operation->done && !operation->ending.failure) {
-            operation = operation->batch ? kmi_batch_complete(session, operation) : operation;
-            take_completion(&session->card, operation, completion);
+        if (!completion || operation->ending.failure || follows_unfinished(&session->queue, operation)) {
+            continue;
         }
-        if (operation->done && !operation->ending.failure &&
-            !follows_unfinished(&session->queue, operation)) {
-            if ((operation->has_records || operation->flow) && kmi_leaves_to_asker(session)) {
-                break;
-            }
-            KMI_TRY(retire(session, operation));
+        if ((has_records(completion) || operation->flow) && kmi_leaves_to_asker(session)) {
+            break;
         }
+        KMI_TRY(retire(session, operation->batch ? kmi_batch_complete(session, operation) : operation,
+                       completion));
     }
     return KM_OK;
 }

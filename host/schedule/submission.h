@@ -73,8 +73,6 @@ struct kmi_operation {
             kmi_flow_t *flow;   /* of a graph or a thread */
             kmi_batch_t *batch; /* of the step that stands for one on the card, or did so last */
             kmi_watchdog_t watchdog;
-            bool done;        /* the card says so; it may yet be cancelled */
-            bool has_records; /* its kernels have printed, or were observed */
         };
     };
 };

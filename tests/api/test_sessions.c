@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/schedule/recovery.h"
 #include "host/schedule/session.h"
 #include "tests/support/commands.h"
 
@@ -102,6 +103,32 @@ Test(sessions, tell_every_waiter_when_ttsim_exits, .fini = close_rig) {
     expect_all_released(upset_simulator, KM_ERROR_CARD_LOST, "ttsim exited: ");
     FAILS(KM_ERROR_CARD_LOST, km_run_submit(rig.run, &COMMAND(NOTHING, 0, 1, 0), NULL), "ERROR");
     FAILS(KM_ERROR_CARD_LOST, km_run_stop(rig.run), "ttsim exited");
+}
+
+/* A batch's later steps are neither on the card nor in the backlog, and one transfer waits for a mark. */
+Test(sessions, end_every_kind_of_work_with_a_lost_card, .init = load_commands, .fini = close_rig) {
+    static uint32_t values[16];
+    km_tensor_t *tensor = closed_gate();
+    km_range_t rows = {0, 16};
+    km_list_t *list;
+    km_handle_t mark, handles[5];
+    OK(km_run_set_deadline(rig.run, KM_FOREVER));
+    OK(km_list_create(rig.session, &list));
+    OK(km_list_command(list, rig.run, &COMMAND(SPIN, 0, 2, 0), NULL));
+    OK(km_list_command(list, rig.run, &COMMAND(NOTHING, 0, 2, 0), NULL));
+    OK(km_list_command(list, rig.run, &COMMAND(NOTHING, 0, 2, 0), NULL));
+    OK(km_list_schedule(list, &handles[0]));
+    handles[1] = submit(COMMAND(NOTHING, 0, 1, 0));
+    OK(km_session_mark(rig.session, &mark));
+    OK(km_tensor_read_async(tensor, rows, values, sizeof values, &mark, 1, &handles[2]));
+    OK(km_tensor_write_async(tensor, rows, values, sizeof values, NULL, 0, &handles[3]));
+    OK(km_list_schedule(list, &handles[4]));
+    OK(kmi_enter(rig.session));
+    kmi_leave(rig.session, kmi_note_access(rig.session, KMI_ERROR(KM_ERROR_CARD_LOST, "the card is gone")));
+    for (size_t index = 0; index < KMI_COUNT(handles); index++) {
+        FAILS(KM_ERROR_CARD_LOST, wait_for(handles[index]), "the card is gone");
+    }
+    OK(wait_for(mark));
 }
 
 static int act_as_child(km_tensor_t *tensor) {
