@@ -56,14 +56,14 @@ typedef struct {
     bool line_open;                /* it has printed in this command */
     uint32_t unfinished[2];        /* by kmi_traffic_t: requests since the last barrier */
     uint32_t unsealed;             /* a bit for each buffer whose seal awaits a push */
-    uint32_t unconfirmed;          /* a bit for each buffer whose witness awaits one */
+    uint32_t unconfirmed;          /* a bit for each buffer whose sample awaits one */
     _Alignas(16) uint32_t message; /* source of one-word writes, and where atomics reply */
     kmi_shortcut_t *shortcuts;     /* KMI_SHORTCUTS, at the end of its scratch memory */
     uint32_t tags[2];              /* by kmi_traffic_t: its transaction id, as a request carries it */
     uint32_t moving_buffers[2][2]; /* by kmi_traffic_t and side: a bit for each buffer that they touch */
     kmi_noc_t noc;
     bool listed_cores;
-    uint32_t unsampled;      /* a bit for each buffer whose witness awaits a barrier */
+    uint32_t unsampled;      /* a bit for each buffer whose sample awaits a barrier */
     uint32_t announced;      /* how much its ring of records held when the host was last asked to read it */
     uint32_t entry_stack;    /* the stack pointer with which kernel_main was called */
     kmi_mistyped_t mistyped; /* what it last took from pages of another type */

@@ -24,7 +24,7 @@ static void add_mistyped(kmi_mistyped_t source, uint32_t index, uint32_t page, u
 }
 
 /* A kernel may convert the values where they lie, or overwrite them, before it pushes them. So one word that
- * has arrived is kept as a witness. */
+ * has arrived is kept as a sample. */
 void kmi_note_mistyped_read(uint32_t index, uint32_t id, uint32_t dtype, uint32_t address, uint32_t bytes) {
     const kmi_buffer_t *buffer = &KMI_PRESENT->program.buffers[index];
     kmi_contents_t *contents = &KMI_PRESENT->contents[index];
@@ -37,8 +37,8 @@ void kmi_note_mistyped_read(uint32_t index, uint32_t id, uint32_t dtype, uint32_
     add_mistyped((kmi_mistyped_t){index, id, dtype}, index, page,
                  held_page(index, KMI_PRODUCER, address + bytes - 1) - page + 1);
     if (!(self->unconfirmed >> index & 1)) {
-        contents->witness = address;
-        contents->witnessed = bytes;
+        contents->sample_address = address;
+        contents->sample_value = bytes;
         self->unsampled |= 1U << index;
         self->unconfirmed |= 1U << index;
     }
@@ -46,13 +46,14 @@ void kmi_note_mistyped_read(uint32_t index, uint32_t id, uint32_t dtype, uint32_
 
 /* Zeros are the same in every type, so they prove nothing. */
 static void sample(kmi_contents_t *contents, const kmi_buffer_t *buffer) {
-    uint32_t offset = (contents->witness - buffer->address) % buffer->stride;
+    uint32_t offset = (contents->sample_address - buffer->address) % buffer->stride;
     uint32_t left = offset < buffer->page_bytes ? buffer->page_bytes - offset : 0;
-    uint32_t end = contents->witness + (contents->witnessed < left ? contents->witnessed : left);
-    contents->witnessed = 0;
-    for (uint32_t at = (contents->witness + 3) & ~3U; at + 4 <= end && contents->witnessed == 0; at += 4) {
-        contents->witness = at;
-        contents->witnessed = *(const uint32_t *)at;
+    uint32_t end = contents->sample_address + (contents->sample_value < left ? contents->sample_value : left);
+    contents->sample_value = 0;
+    for (uint32_t at = (contents->sample_address + 3) & ~3U; at + 4 <= end && contents->sample_value == 0;
+         at += 4) {
+        contents->sample_address = at;
+        contents->sample_value = *(const uint32_t *)at;
     }
 }
 
@@ -66,18 +67,18 @@ void kmi_sample_mistyped(void) {
 
 void kmi_confirm_mistyped(uint32_t index, uint32_t pages) {
     kmi_contents_t *contents = &KMI_PRESENT->contents[index];
-    uint32_t page = held_page(index, KMI_PRODUCER, contents->witness);
+    uint32_t page = held_page(index, KMI_PRODUCER, contents->sample_address);
     if (page != UINT32_MAX && page >= pages) {
         return;
     }
     kmi_self()->unconfirmed &= ~(1U << index);
-    if (page == UINT32_MAX || contents->witnessed == 0 ||
-        kmi_poll((const uint32_t *)contents->witness) != contents->witnessed) {
+    if (page == UINT32_MAX || contents->sample_value == 0 ||
+        kmi_poll((const uint32_t *)contents->sample_address) != contents->sample_value) {
         uint32_t pushed = KMI_PRESENT->sides[index][KMI_PRODUCER].passed;
         volatile kmi_run_t *run = &contents->mistyped;
         run->end = (int32_t)(pushed - run->first) > 0 ? pushed : run->first;
     } else {
-        kmi_offer_seal(index, page, contents->witness);
+        kmi_offer_seal(index, page, contents->sample_address);
     }
 }
 

@@ -66,8 +66,8 @@ typedef struct {
 typedef struct {
     kmi_run_t mistyped;     /* pages with the values of a tensor of another type */
     uint32_t tensor, dtype; /* that tensor */
-    uint32_t witness,
-        witnessed;      /* a word of them, and its value; until they arrive, their address and bytes */
+    /* A word of them, and its value; until they arrive, their address and bytes. */
+    uint32_t sample_address, sample_value;
     uint32_t retired;   /* the consumer's: the end of a run that it has left behind */
     kmi_run_t computed; /* pages that tile calls have filled with results */
     kmi_seal_t seal;    /* on a page of either run */
