@@ -67,14 +67,16 @@ static void describe_start(const kmi_card_t *card, kmi_tile_start_t start, kmi_c
 
 static km_status_t prepare_cores(tiles_t tiles, kmi_tile_start_t start) {
     uint32_t engine_resets = start.engine_owner == 0 ? kmi_engine_resets(tiles.card) : 0;
+    bool zeroed = tiles.card->transport->l1_is_zeroed;
+    size_t first = zeroed ? offsetof(kmi_core_t, card) : 0; /* the inbox starts empty */
+    size_t end = start.pager == KMI_NO_PAGER ? sizeof(kmi_core_t) : offsetof(kmi_core_t, spare);
     kmi_core_t block;
     describe_start(tiles.card, start, &block);
     KMI_TRY(put_word(tiles, KMI_DST_CLOCK_GATING, 0)); /* a reset may need the clock */
     /* The engine's reset lasts for all the other writes, so nothing that it had begun lands on them. */
     KMI_TRY(put_word(tiles, KMI_SOFT_RESET, KMI_RESET_ALL | engine_resets));
-    KMI_TRY(put(tiles, KMI_CONTROL_BLOCK, &block,
-                start.pager == KMI_NO_PAGER ? sizeof block : offsetof(kmi_core_t, spare)));
-    KMI_TRY(put(tiles, KMI_TALK_STATE, &(kmi_talk_area_t){0}, sizeof(kmi_talk_area_t)));
+    KMI_TRY(put(tiles, KMI_CONTROL_BLOCK + first, (const uint8_t *)&block + first, end - first));
+    KMI_TRY(zeroed ? KM_OK : put(tiles, KMI_TALK_STATE, &(kmi_talk_area_t){0}, sizeof(kmi_talk_area_t)));
     KMI_TRY(put_image(tiles, start.image));
     return put_word(tiles, KMI_SOFT_RESET, KMI_RESET_ALL);
 }
@@ -115,8 +117,9 @@ km_status_t kmi_boot_cores(kmi_card_t *card, kmi_tile_start_t start, uint32_t se
     static const kmi_resident_t nothing[KMI_RESIDENT_PLACES];
     tiles_t cores = {card, kmi_core_xy(card, 0), kmi_core_xy(card, kmi_card_cores(card) - 1)};
     kmi_image_t *dispatcher = NULL;
+    bool zeroed = card->transport->l1_is_zeroed;
     KMI_TRY(prepare_cores(cores, start));
-    KMI_TRY(put(cores, KMI_RESIDENTS, nothing, sizeof nothing));
+    KMI_TRY(zeroed ? KM_OK : put(cores, KMI_RESIDENTS, nothing, sizeof nothing));
     KMI_TRY(kmi_dispatcher_image(&dispatcher));
     km_status_t status = start_dispatcher(card, dispatcher, sequence);
     kmi_image_destroy(dispatcher);

@@ -100,9 +100,10 @@ struct kmi_transport {
     uint32_t read_run_bytes, write_run_bytes;
     bool is_remote; /* another process serves it: that works beside this one, and may fall silent */
     bool dram_starts_zeroed;
-    bool predicts_time;       /* its clock is a model's, and does not keep step with the host's */
-    bool cannot_clean_tiles;  /* it lacks the Tensix soft resets, and some Tensix and NIU registers */
-    bool dies_of_wild_access; /* a load or a store that is wild or misaligned loses the card */
+    _Atomic bool l1_is_zeroed; /* in every tile; only until the host first writes to any */
+    bool predicts_time;        /* its clock is a model's, and does not keep step with the host's */
+    bool cannot_clean_tiles;   /* it lacks the Tensix soft resets, and some Tensix and NIU registers */
+    bool dies_of_wild_access;  /* a load or a store that is wild or misaligned loses the card */
     bool checks_memory; /* it follows firmware/memory_hints.h, so kernels are built with checks for it */
     bool wants_dma;     /* `read` and `write` are slow for long runs */
     bool lacks_driver;  /* nobody else tells the board's firmware that a host has come or gone */

@@ -130,6 +130,7 @@ km_status_t kmi_virtual_open(const char *detail, kmi_transport_t **out) {
     card->base = (kmi_transport_t){options.opaque ? &opaque_table : &table, &card->beacon,
                                    options.timed ? TIMED_DEADLINE : DEFAULT_DEADLINE,
                                    .dram_starts_zeroed = true, .predicts_time = options.timed};
+    card->base.l1_is_zeroed = !options.strict && !options.timed && !options.shuffle && !options.opaque;
     card->options = options;
     card->execute = kmi_hart_execute;
     card->opened_at = kmi_now();

@@ -12,6 +12,10 @@ static uint8_t *chunk_at(kmi_bank_t *bank, uint32_t address) {
     return atomic_load_explicit(&bank->chunks[address / CHUNK], memory_order_acquire);
 }
 
+static uint32_t filled_bytes(kmi_bank_t *bank, uint32_t address) {
+    return atomic_load_explicit(&bank->filled[address / CHUNK], memory_order_relaxed);
+}
+
 static size_t part_in_chunk(uint32_t address, size_t bytes) {
     return kmi_least(bytes, CHUNK - address % CHUNK);
 }
@@ -44,12 +48,14 @@ static uint8_t *add_chunk(kmi_bank_t *bank, uint32_t address, size_t bytes) {
 }
 
 /* A kernel that has moved a page usually comes back for the bank's next one. The host cannot foresee that
- * across a boundary of its own pages, and would wait for its memory then. Unless this is inlined, GCC drops
+ * across a boundary of its own pages, and would wait for its memory then. But it is slow to find
+ * that a page was never written. Unless this is inlined, GCC drops
  * it as having no effect. */
-static inline __attribute__((always_inline)) void fetch_ahead(const uint8_t *chunk, uint32_t address,
-                                                              size_t bytes) {
+static inline __attribute__((always_inline)) void fetch_ahead(kmi_bank_t *bank, const uint8_t *chunk,
+                                                              uint32_t address, size_t bytes) {
     size_t start = address % CHUNK + bytes;
-    if (chunk && bytes >= SMALLEST_FETCH && bytes <= LARGEST_FETCH && start + bytes <= CHUNK) {
+    if (chunk && bytes >= SMALLEST_FETCH && bytes <= LARGEST_FETCH &&
+        start + bytes <= filled_bytes(bank, address)) {
         for (size_t at = start; at < start + bytes; at += CACHE_LINE) {
             __builtin_prefetch(chunk + at);
         }
@@ -61,7 +67,7 @@ void kmi_bank_read(kmi_bank_t *bank, uint32_t address, uint8_t *to, size_t bytes
         const uint8_t *chunk = chunk_at(bank, address);
         part = part_in_chunk(address, bytes);
         kmi_memory_copy(to, chunk ? chunk + address % CHUNK : NULL, part);
-        fetch_ahead(chunk, address, part);
+        fetch_ahead(bank, chunk, address, part);
     }
 }
 
@@ -73,7 +79,11 @@ bool kmi_bank_write(kmi_bank_t *bank, uint32_t address, const uint8_t *from, siz
             return false;
         }
         kmi_memory_copy(chunk + address % CHUNK, from, part);
-        fetch_ahead(chunk, address, part);
+        if (address % CHUNK + part > filled_bytes(bank, address)) {
+            atomic_store_explicit(&bank->filled[address / CHUNK], address % CHUNK + part,
+                                  memory_order_relaxed);
+        }
+        fetch_ahead(bank, chunk, address, part);
     }
     return true;
 }

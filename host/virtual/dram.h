@@ -15,6 +15,7 @@ enum { KMI_DRAM_CHUNK_BYTES = 1 << 21 };
 /* Starts as zeros. */
 typedef struct {
     uint8_t *_Atomic chunks[KMI_DRAM_BANK_BYTES / KMI_DRAM_CHUNK_BYTES];
+    _Atomic uint32_t filled[KMI_DRAM_BANK_BYTES / KMI_DRAM_CHUNK_BYTES]; /* about how far each was written */
 } kmi_bank_t;
 
 void kmi_bank_read(kmi_bank_t *bank, uint32_t address, uint8_t *to, size_t bytes);

@@ -143,6 +143,8 @@ km_status_t kmi_virtual_write(kmi_transport_t *transport, uint32_t xy, uint64_t 
     KMI_TRY(find_memory(card, xy, address, bytes, &place));
     if (place.bank) {
         atomic_fetch_add_explicit(&card->host_dram_bytes_written, bytes, memory_order_relaxed);
+    } else if (transport->l1_is_zeroed) {
+        transport->l1_is_zeroed = false;
     }
     bool written =
         write_around_shared(card, &place, from, bytes) || kmi_place_write(card, &place, from, bytes, &why);
@@ -171,6 +173,7 @@ static bool write_shared(kmi_virtual_t *card, const kmi_rectangle_t *rectangle, 
         kmi_scheduler_poke(&card->scheduler, tile);
     }
     kmi_shared_pages_seal(card->shared_pages);
+    card->base.l1_is_zeroed = false;
     return true;
 }
 

@@ -136,7 +136,8 @@ static void compare_product(const kmi_arithmetic_t *fast, uint64_t round) {
 static void move_about(const kmi_arithmetic_t *arithmetic, uint32_t tiles[3][VALUES], uint64_t round) {
     fill_operands(tiles, round);
     arithmetic->load(tiles[1], tiles[0], round % 4 * 2, 6, 9);
-    arithmetic->store(tiles[0], (kmi_series_t){tiles[2], round % 2 * KMI_VECTOR_LANES}, round % 3 * 2, 6, 9);
+    arithmetic->store(tiles[0], (kmi_series_t){tiles[2], round % 2 * KMI_VECTOR_LANES}, round % 3 * 2,
+                      round % 5 < 2 ? 2 : 6, 9);
     arithmetic->to_bfloat16((uint8_t *)tiles[2], tiles[0], 20);
     arithmetic->from_bfloat16(tiles[1] + VALUES / 2, (uint8_t *)tiles[0], 8);
     arithmetic->to_tf32(tiles[2] + VALUES / 2, (uint8_t *)tiles[0], 8);

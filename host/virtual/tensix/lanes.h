@@ -148,7 +148,25 @@ static void load_vectors(uint32_t *to, const uint32_t *dst, uint32_t address, ui
     }
 }
 
+#define PAIRS_4(n) (n), WIDTH + (n), (n) + 1, WIDTH + (n) + 1
+#define PAIRS_8(n) PAIRS_4(n), PAIRS_4((n) + 2)
+#define PAIRS_16(n) PAIRS_8(n), PAIRS_8((n) + 4)
+#define PAIRS_OF(width, n) PAIRS_##width(n)
+#define INTERLEAVE_AT(width, a, b, first) __builtin_shufflevector(a, b, PAIRS_OF(width, first))
+#define INTERLEAVE(a, b, first) INTERLEAVE_AT(WIDTH, a, b, first)
+
 static void store_vectors(uint32_t *dst, kmi_series_t from, uint32_t address, uint32_t step, size_t count) {
+    /* Two vectors that fill four rows together need not keep what is there. */
+    for (; count >= 2 && step == 2 && address % 4 == 0;
+         count -= 2, address += 4, from.values += 2 * from.stride) {
+        uint32_t *to = dst + first_value_at(address);
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < KMI_LANES; lane += WIDTH) {
+            words_t even = load_words(from.values + lane), odd = load_words(from.values + from.stride + lane);
+            store_words(to + 2 * lane, INTERLEAVE(even, odd, 0));
+            store_words(to + 2 * lane + WIDTH, INTERLEAVE(even, odd, WIDTH / 2));
+        }
+    }
     for (; count > 0; count--, address += step, from.values += from.stride) {
         for (size_t lane = 0; lane < KMI_LANES; lane += WIDTH) {
             put_alternate(dst + first_value_at(address) + 2 * lane, load_words(from.values + lane),
@@ -194,13 +212,6 @@ static void from_blocks(uint32_t *to, const uint8_t *exponents, const uint8_t *f
 }
 
 #ifndef HAS_OWN_TRANSPOSE
-#define PAIRS_4(n) (n), WIDTH + (n), (n) + 1, WIDTH + (n) + 1
-#define PAIRS_8(n) PAIRS_4(n), PAIRS_4((n) + 2)
-#define PAIRS_16(n) PAIRS_8(n), PAIRS_8((n) + 4)
-#define PAIRS_OF(width, n) PAIRS_##width(n)
-#define INTERLEAVE_AT(width, a, b, first) __builtin_shufflevector(a, b, PAIRS_OF(width, first))
-#define INTERLEAVE(a, b, first) INTERLEAVE_AT(WIDTH, a, b, first)
-
 /* Four rounds of interleaving its upper half with its lower half transpose a face. */
 INLINE void transpose_face(uint32_t *face) {
     enum { VECTORS = FACE / WIDTH };

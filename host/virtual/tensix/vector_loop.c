@@ -6,7 +6,8 @@
 
 #include "host/virtual/tensix/vector_plan.h"
 
-enum { MOST_ROUNDS = KMI_BANK_VALUES / KMI_LANES, GROUP_LANES = 8, VECTOR_ROWS = 4, MOST_COMPARED_LOADS = 8 };
+enum { MOST_ROUNDS = KMI_BANK_VALUES / KMI_LANES, GROUP_LANES = 8, VECTOR_ROWS = 4 };
+enum { MOST_COMPARED_LOADS = 8, MULTIPLY_ADD_STEPS = 4 /* what one costs the host, in other steps */ };
 
 /* The general registers, then the places from the flags on. */
 enum { WRITABLE_PLACES = KMI_GENERAL_VECTORS + KMI_VECTOR_PLACES - KMI_VECTOR_FLAGS };
@@ -113,8 +114,9 @@ static bool loads_repeat(const uint32_t *const *loads, size_t count, size_t roun
  * in the order of Dst. The last two are never left out, since the registers keep their values. */
 static uint32_t find_repeats(const kmi_vector_plan_t *plan, uint32_t count) {
     const uint32_t *loads[MOST_COMPARED_LOADS];
-    size_t load_count = 0;
+    size_t load_count = 0, work = 0;
     for (const kmi_lane_step_t *step = plan->steps; step < plan->steps + plan->count; step++) {
+        work += step->operation == KMI_LANES_MULTIPLY_ADD ? MULTIPLY_ADD_STEPS : !is_access(step);
         if (step->operation == KMI_LANES_LOAD) {
             uint32_t address = address_of(plan->engine, step);
             if (load_count == MOST_COMPARED_LOADS || address + count * plan->dst_step > KMI_DST_ROWS) {
@@ -124,7 +126,7 @@ static uint32_t find_repeats(const kmi_vector_plan_t *plan, uint32_t count) {
         }
     }
     /* Comparing and gathering cost about as much as a step for each load. */
-    if (plan->count < 2 * load_count + 2) {
+    if (work <= load_count) {
         return 0;
     }
     uint32_t repeats = 0;
