@@ -104,6 +104,8 @@ static void switch_slowly(void) {
     bool stopping = kmi_poll(&STATUS->engine_stop);
     bool forgetting = (slot->executable & KMI_ORDER) && slot->command.handler == KMI_ORDER_FORGET;
     await_idle_roles();
+    KMI_RESIDENCY->successors[KMI_PROGRAM_SUCCESSOR].number =
+        KMI_RESIDENCY->successors[KMI_LAUNCHED_SUCCESSOR].number = 0;
     if (stopping || forgetting || KMI_RESIDENCY->transient != number) {
         kmi_page_out_transient();
     }
@@ -175,28 +177,36 @@ void kmi_kernel_suspended(void) {
     kmi_kernel_aside(is_last_aside());
 }
 
-/* What `leave` comes to if nothing has to be moved, started or waited for. */
-static inline bool hand_over(uint32_t number) {
-    if (!kmi_is_resident(number) || KMI_RESIDENCY->transient != 0 || kmi_poll(&STATUS->engine_stop)) {
+static inline bool find_successor(kmi_successor_t *successor, uint32_t number) {
+    if (!kmi_is_resident(number) || !kmi_is_resident(kmi_server_of(number)) ||
+        KMI_RESIDENCY->transient != 0) {
         return false;
     }
     const kmi_program_t *program = kmi_program_of(number);
-    kmi_context_t *context = (kmi_context_t *)program - 1;
-    uint32_t roles = kmi_place_for(number)->roles;
+    *successor = (kmi_successor_t){number, (uintptr_t)((const kmi_context_t *)program - 1),
+                                   (uintptr_t)&program->guards, kmi_place_for(number)->roles};
     if (number & KMI_LAUNCHED) {
-        if (!kmi_is_resident(KMI_LAUNCHER)) {
-            return false;
-        }
-        context = &KMI_CORE->spare;
-        roles = 1 << KM_COMPUTE;
-        if (context->launched != number) {
-            kmi_take_up_launched_kernel(context, number);
-        }
+        successor->context = KMI_SPARE_CONTEXT;
+        successor->roles = 1 << KM_COMPUTE;
     }
-    KMI_RESIDENCY->guards = (uintptr_t)&program->guards;
-    KMI_RESIDENCY->context = (uintptr_t)context;
+    return true;
+}
+
+/* What `leave` comes to if nothing has to be moved, started or waited for. */
+static inline bool hand_over(uint32_t number) {
+    kmi_successor_t *successor = &KMI_RESIDENCY->successors[number / KMI_LAUNCHED];
+    if (kmi_poll(&STATUS->engine_stop) ||
+        (successor->number != number && !find_successor(successor, number))) {
+        return false;
+    }
+    if ((number & KMI_LAUNCHED) && KMI_CORE->spare.launched != number) {
+        KMI_HINT_GUARD(KMI_GUARD_TABLE, successor->guards); /* the present ones may forbid its description */
+        kmi_take_up_launched_kernel(&KMI_CORE->spare, number);
+    }
+    KMI_RESIDENCY->guards = successor->guards;
+    KMI_RESIDENCY->context = successor->context;
     STATUS->executable = number;
-    kmi_lend_roles(roles, kmi_resume_task);
+    kmi_lend_roles(successor->roles, kmi_resume_task);
     return true;
 }
 

@@ -220,6 +220,16 @@ typedef struct {
 
 enum { KMI_NO_PAGER = KMI_ROLES };
 
+/* What a core has found out about an executable that its kernels went over to, so that the next time it need
+ * not. It holds until the pager has work. */
+typedef struct {
+    uint32_t number; /* 0 for none */
+    uint32_t context, guards, roles;
+} kmi_successor_t;
+
+/* An executable's place among them is its number over KMI_LAUNCHED. */
+enum { KMI_PROGRAM_SUCCESSOR, KMI_LAUNCHED_SUCCESSOR, KMI_SUCCESSORS };
+
 /* What a core needs to change its executable. The host sets the first four. */
 typedef struct {
     uint32_t pager;        /* the role that moves them; KMI_NO_PAGER on a tile that has one for good */
@@ -230,6 +240,7 @@ typedef struct {
     kmi_piece_t unpatched; /* what is read when it does */
     uint32_t suspended, resumed;
     uint32_t working[KMI_ROLES]; /* the role is not idle */
+    _Alignas(64) kmi_successor_t successors[KMI_SUCCESSORS];
     kmi_counter_t gathered, all_came;
     _Alignas(16) kmi_inbox_slot_t order;
     _Alignas(64) uint32_t words[16];

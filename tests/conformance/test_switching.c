@@ -1,6 +1,7 @@
 /* The short ways between resident programs, mixed with the long one. */
 #include "host/schedule/session.h"
 #include "tests/conformance/switching_kernels/handlers.h"
+#include "tests/support/costs.h"
 #include "tests/support/rig.h"
 
 /* The last program has a writer only. */
@@ -110,6 +111,21 @@ Test(switching, keeps_them_when_the_roles_change) {
     take_turns("a4b4-c-4341-3-04-14-2");
     copy_many_tiles();
     take_turns("4-0-4a-3");
+}
+
+/* A program's guards forbid all that lies above it in L1, as these kernels do. */
+Test(switching, reaches_kernels_that_came_before_the_program) {
+    km_kernel_t *kernels[] = {empty_launched_kernel(rig.session), empty_launched_kernel(rig.session)};
+    launch_and_wait(rig.session, kernels[0], CORES);
+    launch_and_wait(rig.session, kernels[1], CORES);
+    km_program_t *program = lone_writer();
+    OK(km_program_define(program, "SALT", kmi_path("%u", salt_of(LONE)).text));
+    load(program);
+    runs[LONE] = rig.run;
+    for (uint32_t turn = 0; turn < 6; turn++) {
+        call(LONE, COUNT);
+        launch_and_wait(rig.session, kernels[turn % 2], CORES);
+    }
 }
 
 Test(switching, a_failure_straight_after_it_spares_the_others) {
