@@ -1,5 +1,6 @@
+#include <errno.h>
 #include <signal.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 
 #include "host/backend/open.h"
 #include "host/blackhole/open.h"
@@ -8,16 +9,30 @@
 
 static void tell(const char *line) { fprintf(stderr, "komorebi serve: %s\n", line); }
 
-/* These arrive as a descriptor, so that the card is closed and the socket removed before the end. */
+static volatile sig_atomic_t stopping;
+static int stop_descriptor;
+
+static void note_stop(int number) {
+    int before = errno;
+    stopping = number;
+    eventfd_write(stop_descriptor, 1); // NOLINT(bugprone-signal-handler,cert-sig30-c): it is one write
+    errno = before;
+}
+
+/* These arrive as a descriptor, so that the card is closed and the socket removed before the end. They also
+ * interrupt the first look at the card, which may itself be served. */
 static int catch_stop_signals(void) {
     sigset_t signals;
     sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
+    stop_descriptor = eventfd(0, EFD_CLOEXEC);
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++) {
+        sigaction(*number, &(struct sigaction){.sa_handler = note_stop, .sa_flags = SA_RESTART}, NULL);
+        sigaddset(&signals, *number);
+    }
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
+    km_interrupt_on(&stopping);
+    return stop_descriptor;
 }
 
 static int serve(int count, char **words) {

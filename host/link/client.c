@@ -111,7 +111,7 @@ static km_status_t add_pin(client_t *client, size_t bytes, void **memory, uint64
     pthread_mutex_unlock(&connection->lock);
     pthread_mutex_unlock(&connection->sending);
     if (status != KM_OK) {
-        kmi_connection_lose(connection); /* the server has a pin that we lack */
+        kmi_connection_lose(connection, km_last_error()); /* the server has a pin that we lack */
     }
     return status;
 }

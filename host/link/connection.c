@@ -18,10 +18,10 @@ km_status_t kmi_connection_status(kmi_connection_t *connection) {
                : KM_OK;
 }
 
-void kmi_connection_lose(kmi_connection_t *connection) {
+void kmi_connection_lose(kmi_connection_t *connection, const char *reason) {
     pthread_mutex_lock(&connection->lock);
     if (!connection->lost) {
-        snprintf(connection->reason, sizeof connection->reason, "%s", km_last_error());
+        snprintf(connection->reason, sizeof connection->reason, "%s", reason);
         connection->lost = true;
     }
     pthread_mutex_unlock(&connection->lock);
@@ -38,7 +38,7 @@ static km_status_t fail_to_send(kmi_connection_t *connection) {
          seen = kmi_beacon_read(&connection->stirred), !connection->lost && kmi_now() < until;) {
         kmi_beacon_sleep(&connection->stirred, seen, until);
     }
-    kmi_connection_lose(connection);
+    kmi_connection_lose(connection, km_last_error());
     return kmi_connection_status(connection);
 }
 

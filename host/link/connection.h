@@ -109,8 +109,8 @@ km_status_t kmi_connection_send_questions(kmi_connection_t *connection, kmi_inqu
 /* Like kmi_beacon_sleep, but receives meanwhile if no other thread does. */
 void kmi_connection_attend(kmi_connection_t *connection, kmi_beacon_t *beacon, uint32_t seen, uint64_t until);
 
-/* Takes this thread's last error as the reason, unless there is one already. */
-void kmi_connection_lose(kmi_connection_t *connection);
+/* The first reason stays. */
+void kmi_connection_lose(kmi_connection_t *connection, const char *reason);
 
 /* With `receiving` held: blocks for one reply. After a failure it ends every inquiry, and gives false. */
 bool kmi_connection_receive(kmi_connection_t *connection);

@@ -44,11 +44,11 @@ static bool judge(kmi_connection_t *connection, silence_t *silence, uint64_t now
     bool gives_up =
         connection->silent_at == silence->progress + UINT64_C(1) && !kmi_lender && kmi_is_interrupted();
     if (silence->seconds >= patience(connection)) {
-        kmi_set_error("the server has not answered for %d s", silence->seconds);
-        kmi_connection_lose(connection);
+        char reason[KMI_REASON_BYTES]; /* this thread's errors may be muted */
+        snprintf(reason, sizeof reason, "the server has not answered for %d s", silence->seconds);
+        kmi_connection_lose(connection, reason);
     } else if (gives_up && connection->hurried) {
-        kmi_set_error("the server did not answer while the session closed");
-        kmi_connection_lose(connection);
+        kmi_connection_lose(connection, "the server did not answer while the session closed");
     }
     return gives_up && !connection->lost;
 }

@@ -130,7 +130,7 @@ bool kmi_connection_receive(kmi_connection_t *connection) {
     if (receive_reply(connection) == KM_OK) {
         return true;
     }
-    kmi_connection_lose(connection);
+    kmi_connection_lose(connection, km_last_error());
     pthread_mutex_lock(&connection->answering);
     for (kmi_inquiry_t *inquiry; (inquiry = oldest_inquiry(connection));) {
         note_failure(inquiry, KM_ERROR_CARD_LOST, connection->reason);

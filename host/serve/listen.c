@@ -48,6 +48,9 @@ km_status_t kmi_serve(const kmi_server_t *server, const char *place) {
     kmi_card_t card = {0};
     km_status_t status = server->offer.open(&card, server->offer.name);
     kmi_card_close(&card);
+    if (status == KM_ERROR_INTERRUPTED) {
+        return KM_OK;
+    }
     KMI_TRY(status == KM_ERROR_CARD_LOST ? KM_OK : status);
     return socket ? kmi_serve_socket(server, socket) : kmi_serve_gadget(server, gadget);
 }

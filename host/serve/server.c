@@ -20,6 +20,7 @@ void kmi_server_tell(const kmi_server_t *server, const char *format, ...) {
 
 static void *attend(void *argument) {
     kmi_visit_t *visit = argument;
+    km_interrupt_on(&visit->ending);
     visit->status = kmi_serve_client(visit->stream, &visit->offer, &visit->stage);
     if (visit->status == KM_ERROR_BUSY) {
         kmi_server_tell(visit->server, "turned a client away: the card is in use");
@@ -52,6 +53,7 @@ km_status_t kmi_visit_start(kmi_visit_t *visit, const kmi_server_t *server, cons
 
 void kmi_visit_end(kmi_visit_t *visit) {
     if (visit->stream) {
+        __atomic_store_n(&visit->ending, true, __ATOMIC_RELAXED);
         visit->stream->interrupt(visit->stream);
         pthread_join(visit->thread, NULL);
         forget(visit);

@@ -28,7 +28,8 @@ typedef struct {
     kmi_stream_t *stream;
     pthread_t thread;
     _Atomic kmi_service_stage_t stage;
-    int ended; /* becomes readable when the thread has done */
+    int ended;  /* becomes readable when the thread has done */
+    int ending; /* interrupts the thread, whose card may itself be served */
     km_status_t status;
 } kmi_visit_t;
 

@@ -197,6 +197,7 @@ static km_status_t take_request(service_t *service, const kmi_link_request_t *re
     }
     if (writes) {
         kmi_news_kick(&service->news);
+        KMI_TRY(kmi_card_pace(&service->card, true));
     }
     return kmi_news_push(&service->news, KM_OK);
 }

@@ -17,21 +17,30 @@ static km_program_t *program;
 static int flag;
 static uint32_t written[WORDS], read_back[WORDS];
 
-static void serve(void) {
-    enter_scratch();
-    server = fork();
-    if (server == 0) {
+static pid_t start_server(const char *card, const char *place) {
+    pid_t process = fork();
+    if (process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        freopen("log", "w", stderr);
-        execl(getenv("KOMOREBI"), "komorebi", "serve", "--card", "virtual", "--listen", "unix:card", NULL);
+        freopen("log", "a", stderr);
+        execl(getenv("KOMOREBI"), "komorebi", "serve", "--card", card, "--listen", place, NULL);
         _exit(127);
     }
-    km_session_t *probe = NULL;
-    for (int tries = 0; km_session_open("unix:card", &probe) != KM_OK; tries++) {
+    return process;
+}
+
+static km_session_t *open_when_served(const char *card) {
+    km_session_t *session = NULL;
+    for (int tries = 0; km_session_open(card, &session) != KM_OK; tries++) {
         cr_assert_lt(tries, 6000, "%s", km_last_error());
         usleep(10000);
     }
-    km_session_close(probe);
+    return session;
+}
+
+static void serve(void) {
+    enter_scratch();
+    server = start_server("virtual", "unix:card");
+    km_session_close(open_when_served("unix:card"));
 }
 
 static void load_on(const char *card) {
@@ -224,6 +233,25 @@ Test(paused, a_server_that_dies_meanwhile_loses_the_card) {
     await_stall();
     kill(server, SIGKILL);
     FAILS(KM_ERROR_CARD_LOST, km_run_wait(rig.run, handle, 100, NULL), "the connection has closed");
+}
+
+Test(paused, a_signal_ends_a_server_whose_own_card_is_paused) {
+    int ending = 1;
+    close_rig();
+    rig = (rig_t){0};
+    pid_t outer = start_server("unix:card", "unix:outer");
+    km_session_t *session = open_when_served("unix:outer");
+    km_tensor_t *tensor = NULL;
+    OK(km_tensor_create(session, KM_UINT32, KM_ROWS, 1, (uint32_t[]){1}, &tensor));
+    pause_server();
+    flag = 1;
+    FAILS(KM_ERROR_INTERRUPTED, km_tensor_read(tensor, read_back, sizeof(uint32_t)), "not answering");
+    kill(outer, SIGINT);
+    alarm(KMI_LINK_PATIENCE - 5);
+    waitpid(outer, &ending, 0);
+    alarm(0);
+    km_session_close(session);
+    cr_assert_eq(ending, 0);
 }
 
 /* ---- In the middle of a call. The relay interrupts the call when it begins to hold bytes back. ---- */

@@ -65,7 +65,8 @@ KM_API km_argument_t km_argument_struct(const void *value, size_t bytes);
  * later work sees it. An empty grid is checked like any other, and does nothing. `out` is as for
  * km_run_submit, and `arguments` may be NULL if `count` is 0.
  *
- * The first launch of a variant blocks for the compiler. Otherwise it blocks only as km_run_submit does.
+ * The first launch of a variant blocks for the compiler, and one that must load its kernel may wait for a
+ * served card's server. Otherwise it blocks only as km_run_submit does.
  * Errors: KM_ERROR_ARGUMENT, with the parameter's name; KM_ERROR_COMPILE; KM_ERROR_MEMORY, also if tensors
  * leave the kernel no room in L1; KM_ERROR_CARD_LOST. */
 KM_API km_status_t km_launch(km_kernel_t *kernel, km_grid_t grid, const km_argument_t *arguments,

@@ -43,7 +43,8 @@ KM_API km_status_t km_session_check(km_session_t *session);
 KM_API void km_session_cancel(km_session_t *session);
 
 /* Cancels all work, and frees the session with its runs and tensors. Calls that are blocked in it return
- * KM_ERROR_CANCELLED; this blocks until they have. NULL is ignored. */
+ * KM_ERROR_CANCELLED; this blocks until they have. Both halves give a silent server up after 3 s, or sooner
+ * if km_interrupt_on says so. NULL is ignored. */
 KM_API void km_session_close(km_session_t *session);
 
 #ifdef __cplusplus

@@ -60,8 +60,9 @@ KM_API const km_finding_t *km_last_finding(uint32_t index);
  * thread that waits for work, for room, for a program's set-up or for the compiler returns
  * KM_ERROR_INTERRUPTED within some 20 ms. It has then queued nothing and used no handle up, and may be made
  * again; earlier work goes on. Only a reduction stays queued, and its answer is dropped. A call that need not
- * wait succeeds as ever. The library only reads the flag, which must last until this is called with NULL, or
- * the thread ends. Never blocks. */
+ * wait succeeds as ever. It also ends a wait for a served card's server that has been silent for 0.2 s;
+ * docs/serving.md says what becomes of a call that had begun. The library only reads the flag, which must
+ * last until this is called with NULL, or the thread ends. Never blocks. */
 KM_API void km_interrupt_on(const volatile int *flag);
 
 /* For small programs: if the call fails, prints the file, the line and km_last_error(), and exits with 1. */
