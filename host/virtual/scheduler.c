@@ -16,7 +16,7 @@ enum {
     ADVANCE_VISITS = 2000,     /* what a mode's `advance` is worth */
 };
 
-/* How long a kick runs the card; how long a waiter stays on, as finishing the last bits is cheaper than
+/* How long a kick runs the card; how long it or a waiter stays on, as finishing the last bits is cheaper than
  * waking a worker for them; how long work lasts before each call for help; and how long a card that
  * repeats its runs stands still. */
 #define KICK_TIME (50 * KMI_MICROSECOND)
@@ -32,7 +32,9 @@ typedef struct {
     uint64_t work;          /* since the last look at the clock */
     uint64_t summon_at;
     uint32_t seat, visits;
+    uint32_t tiles; /* that it has taken from the queues */
     bool over, wants_help;
+    bool may_overrun; /* a kick's, until it has */
 } shift_t;
 
 static bool has_tiles(const kmi_scheduler_t *scheduler) {
@@ -76,6 +78,13 @@ static void note_repeatable_work(shift_t *shift, uint32_t visits) {
         (shift->visits > REPEATABLE_VISITS && shift->visits % 64 < visits && kmi_now() >= shift->until);
 }
 
+/* At the end of a kick: whether what is left should take no more than the grace time, at the pace so far. */
+static bool is_nearly_done(const shift_t *shift) {
+    uint32_t left = kmi_tile_queue_length(&shift->scheduler->woken);
+    return left > 0 && left * KICK_TIME <= shift->tiles * GRACE_TIME &&
+           kmi_tile_queue_length(&shift->scheduler->preempted) == 0;
+}
+
 /* The shortest shifts never read the clock. */
 static void note_work(shift_t *shift, uint64_t work) {
     shift->work += work;
@@ -99,6 +108,10 @@ static void note_work(shift_t *shift, uint64_t work) {
     if (now >= shift->summon_at) {
         shift->wants_help = shift->summon_at != 0 && has_tiles(shift->scheduler);
         shift->summon_at = now + SUMMONS_TIME;
+    }
+    if (now >= shift->until && shift->may_overrun) {
+        shift->may_overrun = false;
+        shift->until += is_nearly_done(shift) ? 2 * GRACE_TIME : 0;
     }
     shift->over = now >= shift->until || shift->scheduler->closing;
 }
@@ -190,6 +203,7 @@ static void work(shift_t *shift) {
             summon(scheduler);
         }
         shift->wants_help = false;
+        shift->tiles++;
         pthread_mutex_unlock(&scheduler->lock);
         kmi_tile_queue_t *queue = visit(shift, tile);
         pthread_mutex_lock(&scheduler->lock);
@@ -239,7 +253,8 @@ void kmi_scheduler_kick(kmi_scheduler_t *scheduler) {
     pthread_mutex_lock(&scheduler->lock);
     /* Whoever is at work already will find what is new. */
     if (scheduler->seated + scheduler->summoned == 0) {
-        work(&(shift_t){scheduler, .until = KMI_NEVER, .length = KICK_TIME, .over = scheduler->repeats});
+        work(&(shift_t){scheduler, .until = KMI_NEVER, .length = KICK_TIME, .over = scheduler->repeats,
+                        .may_overrun = true});
     }
     pthread_mutex_unlock(&scheduler->lock);
 }
