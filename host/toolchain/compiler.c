@@ -63,19 +63,28 @@ static km_status_t find_driver(kmi_path_t *out) {
 }
 
 /* libgcc is not built for the kernels' whole -march, so the questions are about the part that it has. */
+static km_status_t ask_all(kmi_workshop_t *workshop, const kmi_compiler_t *compiler,
+                           const char *const *options, kmi_path_t *answers, size_t count) {
+    kmi_words_t commands[KMI_MOST_AT_ONCE] = {0};
+    kmi_text_t outputs[KMI_MOST_AT_ONCE] = {0};
+    for (size_t index = 0; index < count; index++) {
+        kmi_words_add(&commands[index], "%s", compiler->driver.text);
+        kmi_words_add(&commands[index], "-march=rv32im");
+        kmi_words_add(&commands[index], "-mabi=ilp32");
+        kmi_words_add(&commands[index], "%s", options[index]);
+    }
+    km_status_t status = kmi_workshop_run_all(workshop, commands, outputs, count);
+    for (size_t index = 0; index < count; index++) {
+        const char *text = kmi_text_string(&outputs[index]);
+        answers[index] = kmi_path("%.*s", (int)strcspn(text, "\n"), text);
+        kmi_text_free(&outputs[index]);
+    }
+    return status;
+}
+
 km_status_t kmi_compiler_ask(kmi_workshop_t *workshop, const kmi_compiler_t *compiler, const char *option,
                              kmi_path_t *answer) {
-    kmi_words_t words = {0};
-    kmi_words_add(&words, "%s", compiler->driver.text);
-    kmi_words_add(&words, "-march=rv32im");
-    kmi_words_add(&words, "-mabi=ilp32");
-    kmi_words_add(&words, "%s", option);
-    kmi_text_t output = {0};
-    km_status_t status = kmi_workshop_run(workshop, &words, &output);
-    const char *text = kmi_text_string(&output);
-    *answer = kmi_path("%.*s", (int)strcspn(text, "\n"), text);
-    kmi_text_free(&output);
-    return status;
+    return ask_all(workshop, compiler, &option, answer, 1);
 }
 
 static km_status_t refuse(const kmi_compiler_t *compiler, const char *part, const kmi_path_t *answer) {
@@ -96,15 +105,20 @@ km_status_t kmi_compiler_tool(kmi_workshop_t *workshop, const kmi_compiler_t *co
 /* The answers are the identity, and then the path of libgcc. */
 static km_status_t interview(kmi_workshop_t *workshop, kmi_compiler_t *compiler, kmi_fingerprints_t *parts,
                              kmi_text_t *answers) {
-    static const char *const tools[] = {"cc1", "as", "ld"};
-    KMI_TRY(kmi_compiler_ask(workshop, compiler, "-print-libgcc-file-name", &compiler->libgcc));
+    static const char *const questions[KMI_MOST_AT_ONCE] = {"-print-libgcc-file-name", "-print-prog-name=cc1",
+                                                            "-print-prog-name=as", "-print-prog-name=ld"};
+    kmi_path_t said[KMI_COUNT(questions)];
+    KMI_TRY(ask_all(workshop, compiler, questions, said, KMI_COUNT(questions)));
+    compiler->libgcc = said[0];
     if (compiler->libgcc.text[0] != '/' || access(compiler->libgcc.text, R_OK) != 0) {
         return refuse(compiler, "libgcc", &compiler->libgcc);
     }
     kmi_fingerprint_file(parts, KMI_BY_STAMP, NULL, compiler->libgcc.text);
-    for (size_t index = 0; index < KMI_COUNT(tools); index++) {
+    for (size_t index = 1; index < KMI_COUNT(questions); index++) {
         kmi_path_t tool;
-        KMI_TRY(kmi_compiler_tool(workshop, compiler, tools[index], &tool));
+        if (!kmi_find_program(said[index].text, &tool)) {
+            return refuse(compiler, strchr(questions[index], '=') + 1, &said[index]);
+        }
         kmi_fingerprint_file(parts, KMI_BY_STAMP, NULL, tool.text);
     }
     kmi_digest_t identity = compiler->identity;

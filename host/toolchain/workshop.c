@@ -1,5 +1,6 @@
 #include "host/toolchain/workshop.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "host/base/error.h"
@@ -90,18 +91,41 @@ kmi_digest_t kmi_equipment_digest(void) {
     return digest;
 }
 
-km_status_t kmi_workshop_run(kmi_workshop_t *workshop, kmi_words_t *words, kmi_text_t *output) {
+static kmi_path_t log_of(const kmi_workshop_t *workshop, size_t index) {
+    return kmi_workshop_file(workshop, kmi_path("output-%zu", index).text);
+}
+
+km_status_t kmi_workshop_run_all(kmi_workshop_t *workshop, kmi_words_t *commands, kmi_text_t *outputs,
+                                 size_t count) {
     km_status_t status = kmi_workshop_open(workshop);
     const char *folder = workshop->path.text;
-    kmi_path_t log = kmi_workshop_file(workshop, "output");
-    pid_t process = 0;
-    if (status == KM_OK) {
-        status = kmi_process_start(words, (kmi_surroundings_t){folder, folder, log.text}, &process);
+    pid_t processes[KMI_MOST_AT_ONCE];
+    size_t started = 0;
+    for (size_t index = 0; index < count; index++) {
+        kmi_path_t log = log_of(workshop, index);
+        if (status == KM_OK) {
+            status = kmi_process_start(&commands[index], (kmi_surroundings_t){folder, folder, log.text},
+                                       &processes[index]);
+            started += status == KM_OK;
+        }
+        kmi_words_free(&commands[index]);
     }
-    kmi_words_free(words);
-    KMI_TRY(status);
-    KMI_TRY(kmi_process_finish(process) == KMI_PROCESS_INTERRUPTED ? KM_ERROR_INTERRUPTED : KM_OK);
-    return kmi_read_file(log.text, output, NULL) ? KM_OK : KMI_SYSTEM_ERROR("cannot read %s", log.text);
+    for (size_t index = 0; index < started; index++) {
+        kmi_path_t log = log_of(workshop, index);
+        if (status == KM_ERROR_INTERRUPTED) {
+            kill(processes[index], SIGKILL);
+        }
+        if (kmi_process_finish(processes[index]) == KMI_PROCESS_INTERRUPTED) {
+            status = KM_ERROR_INTERRUPTED;
+        } else if (status == KM_OK && !kmi_read_file(log.text, &outputs[index], NULL)) {
+            status = KMI_SYSTEM_ERROR("cannot read %s", log.text);
+        }
+    }
+    return status;
+}
+
+km_status_t kmi_workshop_run(kmi_workshop_t *workshop, kmi_words_t *words, kmi_text_t *output) {
+    return kmi_workshop_run_all(workshop, words, output, 1);
 }
 
 void kmi_workshop_close(kmi_workshop_t *workshop) {

@@ -37,6 +37,11 @@ static inline kmi_path_t kmi_workshop_file(const kmi_workshop_t *workshop, const
 /* Runs a program there to its end, frees the words, and gives all that it printed. */
 km_status_t kmi_workshop_run(kmi_workshop_t *workshop, kmi_words_t *words, kmi_text_t *output);
 
+/* The same for a few programs, side by side. */
+enum { KMI_MOST_AT_ONCE = 4 };
+km_status_t kmi_workshop_run_all(kmi_workshop_t *workshop, kmi_words_t *commands, kmi_text_t *outputs,
+                                 size_t count);
+
 /* Removes the folder, if there is one. */
 void kmi_workshop_close(kmi_workshop_t *workshop);
 
