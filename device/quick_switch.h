@@ -35,9 +35,10 @@ static inline bool kmi_has_left_state(const kmi_self_t *self) {
             self->listed_banks | (KMI_CORE->status.engine_busy ^ KMI_ENGINE_UNTOUCHED)) != 0;
 }
 
-/* Whether a word with no marks names an executable that other kernels serve. */
+/* Whether a word that is not the present number has no marks, and they are not both launched kernels. Written
+ * with shifts, since a constant would take one of the loop's registers. */
 static inline bool kmi_changes_server(uint32_t word, uint32_t present) {
-    return (word & (present | ~KMI_LAUNCHED)) < KMI_LAUNCHED;
+    return word / KMI_LAUNCHED + present / KMI_LAUNCHED <= 1;
 }
 
 static inline void kmi_go_over_to(kmi_context_t *next) {

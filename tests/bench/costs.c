@@ -27,8 +27,10 @@ static void costs(void) {
     measure("120 cores, three kernels", true, WIDE);
     show("two programs in turn", "core 0", cost_of_command(false, 1, 2).core, BENCH_NO_TARGET);
     show("two of three kernels", "core 0", cost_of_command(true, 1, 2).core, BENCH_NO_TARGET);
-    show("to or from a launch, more", "core 0", cost_of_change_to_launch(false, 1), BENCH_NO_TARGET);
-    show("the same, three kernels", "core 0", cost_of_change_to_launch(true, 1), BENCH_NO_TARGET);
+    bench_figure("a change to or from a launch, core 0", cost_of_change_to_launch(false, 1).instructions,
+                 "instr.", BENCH_NO_TARGET);
+    bench_figure("the same with three kernels, core 0", cost_of_change_to_launch(true, 1).instructions,
+                 "instr.", BENCH_NO_TARGET);
 }
 
 static void list_gap(void) {

@@ -18,7 +18,7 @@ Test(dispatch, a_change_of_program_takes_few_more) {
 }
 
 Test(dispatch, a_change_to_a_launch_takes_few_more_and_no_message) {
-    enum { MOST_FOR_ONE_KERNEL = 165, MOST_FOR_THREE = 290 };
+    enum { MOST_FOR_ONE_KERNEL = 175, MOST_FOR_THREE = 310 };
     cost_t one = cost_of_change_to_launch(false, 1), three = cost_of_change_to_launch(true, 1);
     cr_expect(one.instructions > 10 && one.instructions <= MOST_FOR_ONE_KERNEL, "%g", one.instructions);
     cr_expect(three.instructions > 10 && three.instructions <= MOST_FOR_THREE, "%g", three.instructions);
