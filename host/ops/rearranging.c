@@ -57,9 +57,17 @@ static void choose_rows(kmi_copy_job_t *job) {
     exchange_axes(job, best, ROWS);
 }
 
+static uint32_t window_rank(const km_tensor_t *x, const kmi_copy_job_t *job) {
+    km_tensor_info_t info = kmi_op_info(x);
+    bool is_window = info.rank > 1 && info.layout == KM_TILED && !kmi_is_block_float(info.dtype) &&
+                     job->from.steps[COLUMNS] == 1 && job->from.steps[ROWS] == (int32_t)info.shape[info.rank - 1];
+    return is_window ? info.rank : 0;
+}
+
 static km_status_t launch_copy(km_ops_t *ops, km_tensor_t *out, const km_tensor_t *x, kmi_copy_job_t job) {
     choose_rows(&job);
     job.rounds = kmi_op_rounds(out, x);
+    job.window_rank = window_rank(x, &job);
     km_grid_t grid = km_grid_4d(job.shape[0], job.shape[1], kmi_tiles_for(job.shape[ROWS]),
                                 kmi_tiles_for(job.shape[COLUMNS]));
     return KMI_OP_LAUNCH(ops, "op_copy_view", grid, out, x, KM_STRUCT(job));

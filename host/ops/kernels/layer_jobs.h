@@ -20,6 +20,7 @@ typedef struct {
     kmi_strides_t to, from;
     uint32_t transposes; /* the source's neighbours lie along the third axis, so it is read that way */
     uint32_t rounds;     /* to bfloat16; likewise below */
+    uint32_t window_rank; /* of the source, if the last two axes step through its tiles as its own do; or 0 */
 } kmi_copy_job_t;
 
 /* The table is (outer, length, inner), and the other tensor (outer, count, inner). */

@@ -15,6 +15,26 @@ static km_pattern_t pattern_in(const kmi_strides_t *view, const kmi_copy_job_t *
                           NULL};
 }
 
+/* Shifting up to four whole tiles together is quicker than gathering more than a few rows. Gives false if the
+ * elements are no rectangle of one matrix. */
+static bool load_window(const km_tensor_t *x, uint32_t rank, const km_pattern_t *from) {
+    enum { FEW_ROWS = 4 };
+    if (rank == 0 || from->rows <= FEW_ROWS) {
+        return false;
+    }
+    uint32_t width = km_extent(x, rank - 1), height = km_extent(x, rank - 2);
+    uint32_t column = from->first % width, row = from->first / width % height;
+    uint32_t matrix = from->first / width / height;
+    if (column + from->columns > width || row + from->rows > height) {
+        return false;
+    }
+    km_place_t corner = rank == 2   ? km_place_of(x, row, column)
+                        : rank == 3 ? km_place_of(x, matrix, row, column)
+                                    : km_place_of(x, matrix / km_extent(x, 1), matrix % km_extent(x, 1), row, column);
+    km_block_load_at(0, corner, 0);
+    return true;
+}
+
 void op_copy_view(km_tensor_t *out, const km_tensor_t *x, const kmi_copy_job_t *job) {
     km_pattern_t from = pattern_in(&job->from, job);
     km_pattern_t to = pattern_in(&job->to, job);
@@ -23,7 +43,7 @@ void op_copy_view(km_tensor_t *out, const km_tensor_t *x, const kmi_copy_job_t *
             0, x,
             &(km_pattern_t){from.first, from.column_step, from.row_step, from.columns, from.rows, NULL});
         km_tile_transpose(0, 0);
-    } else {
+    } else if (!load_window(x, job->window_rank, &from)) {
         km_block_gather(0, x, &from);
     }
     scatter_copy(out, &to, job->rounds);
