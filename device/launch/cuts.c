@@ -171,10 +171,11 @@ void kmi_cut_product(kmi_cut_t cuts[2], const kmi_share_t *share) {
 }
 
 /* The left operand stays, and every core reads DRAM. They all finish at about the same time only if each has
- * few tiles under way, from different banks: so from along the right tensor's rows. The left
- * ring is a whole number of slots, which km_product_left_squares loads. */
+ * few tiles under way, from different banks: so from along the right tensor's rows. The more
+ * cores there are, the fewer tiles each needs to keep DRAM busy. The left ring is a whole number of slots,
+ * which km_product_left_squares loads. */
 void kmi_cut_flat_product(kmi_cut_t cuts[2], const kmi_share_t *share) {
-    enum { LEFT_LAYERS = 16, RIGHT_TILES = 4, TRANSPOSED_TILES = 6 };
+    enum { LEFT_LAYERS = 16, RIGHT_TILES = 4, TRANSPOSED_TILES = 6, MANY_CORES = 80 };
     kmi_cut_t *left = &cuts[KMI_LEFT_OPERAND];
     kmi_cut_t *right = &cuts[KMI_RIGHT_OPERAND];
     cut_side(right, share->sides[KMI_RIGHT_OPERAND], share->transposed ? 1 : share->registers);
@@ -186,7 +187,8 @@ void kmi_cut_flat_product(kmi_cut_t cuts[2], const kmi_share_t *share) {
     right->group = right->panels;
     right->outer = right->reused = false;
     left->batch = LEFT_LAYERS;
-    right->batch = share->transposed ? TRANSPOSED_TILES : divide_up(RIGHT_TILES, right->width);
+    right->batch = share->transposed && KMI_PLAN->points < MANY_CORES ? TRANSPOSED_TILES
+                                                                      : divide_up(RIGHT_TILES, right->width);
 }
 
 bool kmi_next_turn(kmi_turn_t *turn, const kmi_cut_t *cut, uint32_t depth) {

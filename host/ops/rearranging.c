@@ -60,7 +60,8 @@ static void choose_rows(kmi_copy_job_t *job) {
 static uint32_t window_rank(const km_tensor_t *x, const kmi_copy_job_t *job) {
     km_tensor_info_t info = kmi_op_info(x);
     bool is_window = info.rank > 1 && info.layout == KM_TILED && !kmi_is_block_float(info.dtype) &&
-                     job->from.steps[COLUMNS] == 1 && job->from.steps[ROWS] == (int32_t)info.shape[info.rank - 1];
+                     job->from.steps[COLUMNS] == 1 &&
+                     job->from.steps[ROWS] == (int32_t)info.shape[info.rank - 1];
     return is_window ? info.rank : 0;
 }
 

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     uint32_t shape[4];
     kmi_strides_t to, from;
-    uint32_t transposes; /* the source's neighbours lie along the third axis, so it is read that way */
-    uint32_t rounds;     /* to bfloat16; likewise below */
+    uint32_t transposes;  /* the source's neighbours lie along the third axis, so it is read that way */
+    uint32_t rounds;      /* to bfloat16; likewise below */
     uint32_t window_rank; /* of the source, if the last two axes step through its tiles as its own do; or 0 */
 } kmi_copy_job_t;
 

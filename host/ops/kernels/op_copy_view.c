@@ -28,9 +28,10 @@ static bool load_window(const km_tensor_t *x, uint32_t rank, const km_pattern_t 
     if (column + from->columns > width || row + from->rows > height) {
         return false;
     }
-    km_place_t corner = rank == 2   ? km_place_of(x, row, column)
-                        : rank == 3 ? km_place_of(x, matrix, row, column)
-                                    : km_place_of(x, matrix / km_extent(x, 1), matrix % km_extent(x, 1), row, column);
+    km_place_t corner = rank == 2 ? km_place_of(x, row, column)
+                        : rank == 3
+                            ? km_place_of(x, matrix, row, column)
+                            : km_place_of(x, matrix / km_extent(x, 1), matrix % km_extent(x, 1), row, column);
     km_block_load_at(0, corner, 0);
     return true;
 }
