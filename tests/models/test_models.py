@@ -83,7 +83,7 @@ class Models(support.WithSession):
         model, empty = self.load(tiny.LLAMA), km.Session.empty
 
         def only_in_dram(session: km.Session, shape: Any, dtype: Any, layout: Any = None,
-                         memory: str = "dram") -> km.Tensor:
+                         memory: Any = "dram") -> km.Tensor:
             return empty(session, shape if memory == "dram" else (1 << 15, 1 << 12), dtype, layout, memory)
 
         with mock.patch.object(km.Session, "empty", only_in_dram):

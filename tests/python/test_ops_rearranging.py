@@ -56,9 +56,10 @@ class Views(Case):
     def test_windows_of_tiled_matrices(self) -> None:
         for dtype, shape in zip(EXACT, ((99, 101), (2, 70, 67), (2, 3, 45, 70), (70, 96))):
             x = km.reshape(self.bits(shape, dtype), shape, out=km.empty(shape, dtype, layout="tile"))
-            for top, left in (1, 1), (0, 18), (31, 32), self.random.integers(35, size=2):
-                with self.subTest(dtype=dtype, top=top, left=left):
-                    self.same(x[..., top:-1, left:], x.numpy()[..., top:-1, left:])
+            for top, left in (1, 1), (0, 18), (31, 32), (34, 11):
+                where: Any = ..., slice(top, -1), slice(left, None)
+                with self.subTest(dtype=dtype, where=where):
+                    self.same(x[where], x.numpy()[where])
             self.same(km.reshape(x, (-1, shape[-1])), x.numpy().reshape(-1, shape[-1]))
 
     def test_concatenation(self) -> None:
