@@ -175,7 +175,8 @@ static void choose_guards(void) {
     guards.load_start = ONE_OF(0, 0x1000, 0x1002);
     guards.code_start = ONE_OF(0x2000, 0x10000);
     guards.code_end = guards.code_start + WORD * ONE_OF(30, 300, 300, KMI_STRETCH_WORDS + 100);
-    guards.trusted_end = guards.code_start + below(guards.code_end - guards.code_start);
+    guards.trusted_end =
+        ONE_OF(guards.code_start + below(guards.code_end - guards.code_start), guards.code_end);
     guards.store_start = guards.code_end + ONE_OF(0, 1, 0x1000);
     guards.spare_bytes = ONE_OF(0, 0, 3, 0x100000);
     guards.trusted_start = ONE_OF(0, guards.code_start + 10 * WORD);
@@ -200,6 +201,11 @@ static int64_t run_stream(kmi_virtual_t *const cards[2], uint32_t stream) {
     write_stream((uint32_t *)code, (guards.code_end - guards.code_start) / WORD);
     memcpy(pair[1]->hart.l1 + guards.code_start, code, guards.code_end - guards.code_start);
     for (uint32_t round = 0; round < ROUNDS; round++) {
+        if (round == ROUNDS / 2) { /* trusted code may keep its translation */
+            guards.gap_end -= guards.gap_end ? WORD : 0;
+            guards.store_start += 0x800;
+            guards.spare_bytes += 0x7F0;
+        }
         instructions += run_round(pair, stream);
     }
     cr_assert_eq(

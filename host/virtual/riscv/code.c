@@ -77,6 +77,10 @@ static kmi_code_image_t *create(const kmi_hart_t *hart, uint32_t count) {
         image->targets = (uint8_t *)(image->words + count);
         image->gap_first = guards->gap_end ? (guards->gap_start - guards->code_start) / WORD : count;
         image->gap_end = guards->gap_end ? (guards->gap_end - guards->code_start) / WORD : count;
+        uint32_t end = kmi_guarded_l1_end(guards);
+        for (uint32_t scale = 0; scale < KMI_COUNT(image->loaded.units); scale++) {
+            image->loaded.units[scale] = (end - kmi_least(kmi_first_loaded(guards), end)) >> scale;
+        }
         kmi_list_start(&image->link);
         take_words(image, hart->l1 + guards->code_start, 0, image->gap_first);
         take_words(image, hart->l1 + guards->code_start, image->gap_end, count);
@@ -193,12 +197,31 @@ static kmi_stretch_t stretch_of(const kmi_code_image_t *image, uint32_t number) 
                            image->targets + first};
 }
 
-static bool are_alike(const kmi_stretch_t *one, const kmi_stretch_t *other) {
-    kmi_guards_t guards = *one->guards;
-    guards.code_end = other->guards->code_end;
-    return memcmp(&guards, other->guards, sizeof guards) == 0 && one->count == other->count &&
-           memcmp(one->words, other->words, (size_t)one->count * WORD) == 0 &&
-           memcmp(one->targets, other->targets, one->count) == 0;
+/* What a translation of the stretch takes from its guards. */
+static kmi_guards_t built_in_guards(const kmi_stretch_t *stretch, bool timed) {
+    kmi_guards_t guards = *stretch->guards;
+    guards.code_end = 0;
+    if (kmi_looks_bounds_up(stretch, timed)) {
+        guards.open_end = kmi_has_open_gap(stretch->guards);
+        guards.gap_start = kmi_lowest_bound(stretch->guards);
+        guards.gap_end = guards.store_start = guards.spare_bytes = 0;
+    }
+    return guards;
+}
+
+static bool are_alike(const kmi_stretch_t *one, const kmi_stretch_t *other, bool timed) {
+    kmi_guards_t guards[] = {built_in_guards(one, timed), built_in_guards(other, timed)};
+    return kmi_looks_bounds_up(one, timed) == kmi_looks_bounds_up(other, timed) &&
+           memcmp(&guards[0], &guards[1], sizeof *guards) == 0 && one->address == other->address &&
+           one->count == other->count && memcmp(one->words, other->words, (size_t)one->count * WORD) == 0;
+}
+
+static bool enters_at_targets(const kmi_translation_t *translation, const kmi_stretch_t *stretch) {
+    bool all = true;
+    for (uint32_t index = 0; index < stretch->count; index++) {
+        all &= !stretch->targets[index] || translation->offsets[index] != 0;
+    }
+    return all;
 }
 
 static kmi_translation_t *share_or_translate(kmi_code_cache_t *cache, const kmi_stretch_t *stretch,
@@ -206,7 +229,9 @@ static kmi_translation_t *share_or_translate(kmi_code_cache_t *cache, const kmi_
     KMI_LIST_EACH (kmi_code_image_t, image, &cache->images, link) {
         if (image->translations[number]) {
             kmi_stretch_t theirs = stretch_of(image, number);
-            if (are_alike(stretch, &theirs)) {
+            if (are_alike(stretch, &theirs, cache->timed) &&
+                (cache->timed ? memcmp(stretch->targets, theirs.targets, stretch->count) == 0
+                              : enters_at_targets(image->translations[number], stretch))) {
                 return image->translations[number];
             }
         }

@@ -4,8 +4,7 @@
 #include "host/base/numbers.h"
 #include "host/virtual/x86/writer.h"
 
-/* An address at least this far from 0 was not reached by an offset that wrapped around. */
-enum { LARGEST_OFFSET = 0x800, MOST_REGIONS = 6 };
+enum { MOST_REGIONS = 6 };
 enum { FIRST, SECOND, LAST };
 
 typedef enum { IN_L1, IN_PRIVATE_RAM, AT_PUSH, AT_SLOT, AT_START, AT_OUTSTANDING } kind_t;
@@ -13,6 +12,9 @@ typedef enum { IN_L1, IN_PRIVATE_RAM, AT_PUSH, AT_SLOT, AT_START, AT_OUTSTANDING
 typedef struct {
     kind_t kind;
     uint32_t start, end; /* in L1: multiples of four */
+    /* See kmi_looks_bounds_up. These only narrow it. */
+    bool ends_as_loaded;       /* it ends with the hart's `loaded` */
+    uint32_t start_at, end_at; /* if not 0, the offset in the hart of a guard; not both */
 } region_t;
 
 typedef struct {
@@ -31,10 +33,19 @@ static void add(regions_t *regions, region_t region, uint32_t rank) {
 }
 
 static void add_l1(regions_t *regions, uint32_t start, uint32_t end) {
-    region_t region = {IN_L1, kmi_round_up(kmi_most(start, LARGEST_OFFSET), 4), end - end % 4};
+    region_t region = {IN_L1, .start = kmi_round_up(kmi_most(start, KMI_LARGEST_OFFSET), 4),
+                       .end = end - end % 4};
     if (region.start < region.end) {
         add(regions, region, LAST);
     }
+}
+
+/* All of L1 that the hart may load from; or, if `start_at` is not 0, from that guard on. */
+static void add_loaded(regions_t *regions, const kmi_guards_t *guards, uint32_t start_at) {
+    add(regions,
+        (region_t){IN_L1, kmi_first_loaded(guards), KMI_L1_BYTES, .ends_as_loaded = true,
+                   .start_at = start_at},
+        LAST);
 }
 
 /* Code reaches a slot's registers from the slot's address, so the offset hints at them. */
@@ -57,27 +68,46 @@ static void add_ports(regions_t *regions, const kmi_writer_t *writer, kmi_instru
     }
 }
 
-static void add_for_stores(regions_t *regions, const kmi_guards_t *guards, uint32_t pc) {
+static void add_for_stores(regions_t *regions, const kmi_writer_t *writer) {
+    const kmi_guards_t *guards = writer->guards;
+    uint32_t pc = writer->pc;
     uint32_t end = kmi_guarded_l1_end(guards);
     uint32_t open_end = kmi_least(kmi_guards_open_end(guards, pc), end);
     if (kmi_guards_trust(guards, pc)) {
         add_l1(regions, guards->load_start, kmi_least(guards->code_start, end));
     }
-    add_l1(regions, guards->gap_start, open_end);
-    add_l1(regions, guards->store_start, end);
+    if (writer->looks_bounds_up) {
+        uint32_t end_at =
+            kmi_guards_trust(guards, pc) ? KMI_HART_OFFSET(guards.gap_end) : KMI_HART_OFFSET(guards.open_end);
+        add(regions,
+            (region_t){IN_L1, kmi_round_up(kmi_lowest_bound(guards), 4), KMI_L1_BYTES, .end_at = end_at},
+            LAST);
+        add_loaded(regions, guards, KMI_HART_OFFSET(guards.store_start));
+    } else {
+        add_l1(regions, guards->gap_start, open_end);
+        add_l1(regions, guards->store_start, end);
+    }
 }
 
 static void try_gap_first(regions_t *regions, const kmi_guards_t *guards) {
-    region_t first = regions->list[FIRST];
-    if (regions->count > SECOND && regions->list[SECOND].start == guards->gap_start) {
-        regions->list[FIRST] = regions->list[SECOND];
+    region_t first = regions->list[FIRST], second = regions->list[SECOND];
+    if (regions->count > SECOND &&
+        (second.end_at || (!second.start_at && second.start == guards->gap_start))) {
+        regions->list[FIRST] = second;
         regions->list[SECOND] = first;
     }
 }
 
-static void add_for_loads(regions_t *regions, const kmi_guards_t *guards, uint32_t pc) {
+static void add_for_loads(regions_t *regions, const kmi_writer_t *writer) {
+    const kmi_guards_t *guards = writer->guards;
     uint32_t end = kmi_guarded_l1_end(guards);
-    if (kmi_guards_hide_gap(guards, pc)) {
+    if (writer->looks_bounds_up) {
+        bool may_hide = !kmi_guards_trust(guards, writer->pc) && !kmi_has_open_gap(guards);
+        add_loaded(regions, guards, may_hide ? KMI_HART_OFFSET(guards.gap_end) : 0);
+        add_l1(regions, guards->load_start, may_hide ? kmi_lowest_bound(guards) : 0);
+        return;
+    }
+    if (kmi_guards_hide_gap(guards, writer->pc)) {
         add_l1(regions, kmi_most(guards->gap_end, guards->load_start), end);
         end = kmi_least(end, guards->gap_start);
     }
@@ -92,7 +122,7 @@ static regions_t regions_of(const kmi_writer_t *writer, kmi_instruction_t instru
         add(&regions, (region_t){.kind = IN_PRIVATE_RAM}, FIRST);
         return regions;
     }
-    (storing ? add_for_stores : add_for_loads)(&regions, writer->guards, writer->pc);
+    (storing ? add_for_stores : add_for_loads)(&regions, writer);
     if (storing && writer->in_gap >> instruction.rs1 & 1) {
         try_gap_first(&regions, writer->guards);
     }
@@ -230,7 +260,12 @@ static misses_t write_attempt(const kmi_writer_t *writer, kmi_x86_t *code, regio
         kmi_x86_rotate_right(code, checked, kmi_in(KMI_RAX), scale);
     }
     if (region.kind == IN_L1) {
-        kmi_x86_combine_value(code, KMI_CMP, kmi_in(checked), (region.end - region.start) >> scale);
+        if (region.ends_as_loaded) {
+            kmi_x86_combine(code, KMI_CMP, checked,
+                            kmi_at(KMI_HART, KMI_HART_OFFSET(loaded) + scale * sizeof(uint32_t)));
+        } else {
+            kmi_x86_combine_value(code, KMI_CMP, kmi_in(checked), (region.end - region.start) >> scale);
+        }
         place = base.memory ? kmi_indexed(KMI_L1, KMI_RAX, 0, region.start)
                             : kmi_indexed(KMI_L1, base.base, 0, instruction.immediate);
     } else {
@@ -238,7 +273,14 @@ static misses_t write_attempt(const kmi_writer_t *writer, kmi_x86_t *code, regio
                         kmi_at(KMI_HART, KMI_HART_OFFSET(private_units) + scale * sizeof(uint32_t)));
     }
     misses_t misses = {{kmi_x86_jump(code, KMI_NOT_BELOW, NULL)}};
-    misses.jumps[1] = writer->timed ? kmi_write_access_time(writer, code, region.kind == IN_L1) : NULL;
+    if (writer->timed) {
+        misses.jumps[1] = kmi_write_access_time(writer, code, region.kind == IN_L1);
+    } else if (region.start_at || region.end_at) {
+        kmi_x86(code, KMI_X86_LEA, KMI_RDX, kmi_at(KMI_RAX, region.start));
+        kmi_x86_combine(code, KMI_CMP, KMI_RDX,
+                        kmi_at(KMI_HART, region.end_at ? region.end_at : region.start_at));
+        misses.jumps[1] = kmi_x86_jump(code, region.end_at ? KMI_NOT_BELOW : KMI_BELOW, NULL);
+    }
     write_transfer(code, instruction, place);
     return misses;
 }
@@ -254,6 +296,45 @@ static void write_attempts(kmi_writer_t *writer, const regions_t *regions) {
     kmi_write_detour(writer);
 }
 
+static bool contains(const region_t *region, uint32_t address) {
+    return region->kind == IN_L1 && address >= region->start && address < region->end;
+}
+
+static misses_t write_known_attempt(const kmi_writer_t *writer, kmi_x86_t *code, const region_t *region,
+                                    uint32_t address) {
+    misses_t misses = {0};
+    uint8_t **jump = misses.jumps;
+    if (region->ends_as_loaded && address >= kmi_lowest_bound(writer->guards)) {
+        kmi_x86_combine_value(code, KMI_CMP, KMI_IN_HART(loaded), address - region->start);
+        *jump++ = kmi_x86_jump(code, KMI_NOT_ABOVE, NULL);
+    }
+    if (region->start_at || region->end_at) {
+        kmi_x86_combine_value(code, KMI_CMP,
+                              kmi_at(KMI_HART, region->end_at ? region->end_at : region->start_at), address);
+        *jump = kmi_x86_jump(code, region->end_at ? KMI_NOT_ABOVE : KMI_ABOVE, NULL);
+    }
+    write_transfer(code, writer->instruction, kmi_at(KMI_L1, address));
+    return misses;
+}
+
+/* From a region that contains the address. The others are tried only if a bound that is looked up may exclude
+ * it. */
+static void write_known_attempts(kmi_writer_t *writer, const region_t *region, const region_t *end,
+                                 uint32_t address) {
+    misses_t misses = write_known_attempt(writer, &writer->hot, region, address);
+    while (misses.jumps[0] && ++region < end) {
+        if (contains(region, address)) {
+            aim(misses, writer->cold.at);
+            misses = write_known_attempt(writer, &writer->cold, region, address);
+            kmi_x86_jump(&writer->cold, KMI_ALWAYS, writer->hot.at);
+        }
+    }
+    if (misses.jumps[0]) {
+        aim(misses, writer->cold.at);
+        kmi_write_detour(writer);
+    }
+}
+
 /* An address that is known is checked now, once. */
 static bool write_known(kmi_writer_t *writer, kmi_instruction_t instruction, const regions_t *regions) {
 
@@ -262,8 +343,8 @@ static bool write_known(kmi_writer_t *writer, kmi_instruction_t instruction, con
         return false;
     }
     for (const region_t *region = regions->list; region < regions->list + regions->count; region++) {
-        if (region->kind == IN_L1 && address >= region->start && address < region->end) {
-            write_transfer(&writer->hot, instruction, kmi_at(KMI_L1, address));
+        if (contains(region, address)) {
+            write_known_attempts(writer, region, regions->list + regions->count, address);
             return true;
         }
     }

@@ -357,7 +357,8 @@ kmi_translation_t *kmi_translate(const kmi_stretch_t *stretch, bool timed) {
                                      {job->cold_start},
                                      .on_stack = 1U << KMI_REGISTER_SP,
                                      .in_gap = 1U << GLOBAL_POINTER,
-                                     .timed = timed};
+                                     .timed = timed,
+                                     .looks_bounds_up = kmi_looks_bounds_up(stretch, timed)};
         find_blocks(job);
         write_stretch(job);
     }

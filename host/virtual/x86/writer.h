@@ -43,7 +43,7 @@ typedef struct {
      */
     uint32_t known, on_stack, in_gap, at_port, at_niu;
     uint32_t values[KMI_REGISTERS]; /* of those that are known */
-    bool timed;
+    bool timed, looks_bounds_up;
     uint32_t settled; /* a bit for each guest register that cannot make an instruction stall */
 } kmi_writer_t;
 
