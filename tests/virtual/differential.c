@@ -103,6 +103,13 @@ static int64_t retired(const kmi_processor_t *processor, int64_t fuel) {
     return fuel - processor->hart.fuel + (int64_t)processor->tile->counters.instructions[processor->number];
 }
 
+static bool have_same_registers(const kmi_ports_t *one, const kmi_ports_t *other) {
+    return memcmp(one->slots, other->slots, sizeof one->slots) == 0 &&
+           memcmp(one->outstanding, other->outstanding, sizeof one->outstanding) == 0 &&
+           one->queued_words == other->queued_words &&
+           memcmp(one->queue, other->queue, sizeof one->queue) == 0;
+}
+
 static void compare(const kmi_hart_t *fast, const kmi_hart_t *plain, uint32_t stream, uint32_t from) {
     bool trapped = plain->state == KMI_TRAPPED;
     bool same =
@@ -111,7 +118,7 @@ static void compare(const kmi_hart_t *fast, const kmi_hart_t *plain, uint32_t st
         fast->pipeline.depth == plain->pipeline.depth && fast->configuration == plain->configuration &&
         memcmp(fast->registers, plain->registers, sizeof fast->registers) == 0 &&
         memcmp(fast->private_ram, plain->private_ram, sizeof fast->private_ram) == 0 &&
-        memcmp(fast->ports, plain->ports, sizeof *fast->ports) == 0 &&
+        have_same_registers(fast->ports, plain->ports) &&
         (!trapped ||
          (fast->trap->cause == plain->trap->cause && fast->trap->address == plain->trap->address));
     if (!same) {

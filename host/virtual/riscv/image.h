@@ -13,7 +13,7 @@ struct kmi_code_image {
     kmi_link_t link;
     size_t mapped_bytes;
     kmi_guards_t guards;
-    kmi_extent_t loaded; /* of L1, from kmi_first_loaded on */
+    kmi_reach_t loaded; /* of L1, from kmi_first_loaded on */
     uint32_t count, users;
     uint32_t gap_first, gap_end; /* as indices of words; both `count` if there is no gap */
     kmi_l1_view_t agreed; /* where its words are known to equal the card's shared pages, which never change */
@@ -28,7 +28,7 @@ static inline void kmi_use_image(kmi_hart_t *hart, kmi_code_image_t *image) {
     hart->image = image;
     hart->entries = image ? image->entries : NULL;
     hart->entry_count = image ? image->count : 0;
-    hart->loaded = image ? image->loaded : (kmi_extent_t){0};
+    hart->loaded = image ? image->loaded : (kmi_reach_t){0};
 }
 
 /* NULL if the processor has none for those guards. */
