@@ -328,7 +328,7 @@ static void write_stretch(job_t *job) {
         while (!job->words[end].starts_block) {
             end++;
         }
-        kmi_x86_align(&writer->hot, job->words[first].starts_loop ? 16 : 1);
+        kmi_x86_align(&writer->hot, job->words[first].starts_loop ? 32 : 1);
         translation->offsets[first] = writer->hot.at - translation->code;
         write_block(job, first, end - first);
     }
