@@ -1,6 +1,7 @@
 #include "host/toolchain/image.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "host/base/error.h"
 #include "host/base/names.h"
@@ -103,11 +104,28 @@ static km_status_t fill_launched(kmi_image_t *image) {
     return kmi_binary_relocate(binary, &image->sources->binaries[KMI_RESIDENT], image->bytes);
 }
 
+/* An image is mostly the gap between the runtime and its span. calloc may write to all of that, and so take a
+ * megabyte of the host's memory for each kernel. */
+static uint8_t *map_bytes(uint32_t size) {
+    void *bytes = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED) {
+        return NULL;
+    }
+    madvise(bytes, size + 1, MADV_NOHUGEPAGE);
+    return bytes;
+}
+
+static void unmap_bytes(kmi_image_t *image) {
+    if (image->bytes) {
+        munmap(image->bytes, image->size + 1);
+    }
+}
+
 km_status_t kmi_fill_image(kmi_image_t *image) {
     const kmi_binary_t *binaries = image->sources->binaries;
-    free(image->bytes);
+    unmap_bytes(image);
     image->size = filled_size(image);
-    image->bytes = calloc(image->size + 1, 1);
+    image->bytes = map_bytes(image->size);
     if (!image->bytes) {
         return KMI_OUT_OF_MEMORY("a program's image");
     }
@@ -215,7 +233,7 @@ void kmi_image_destroy(kmi_image_t *image) {
     kmi_recipe_free(&sources->recipe);
     pthread_mutex_destroy(&sources->lock);
     free(sources);
-    free(image->bytes);
+    unmap_bytes(image);
     free(image->guards);
     free(image->name);
     free(image);
