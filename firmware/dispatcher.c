@@ -12,7 +12,7 @@ static inline void complete_finished(const kmi_issue_queue_t *queue, uint32_t ha
     }
 }
 
-static __attribute__((noinline)) void serve_request(const kmi_issue_queue_t *queue, uint32_t number) {
+static void serve_request(const kmi_issue_queue_t *queue, uint32_t number) {
     uint64_t slots = KMI_DISPATCHER->request_slots;
     uint64_t unissued = 0;
     for (uint32_t slot = 0; slot < KMI_SLOTS; slot++) {
@@ -36,6 +36,19 @@ static __attribute__((noinline)) void serve_request(const kmi_issue_queue_t *que
     KMI_DISPATCHER->answer_number = number;
 }
 
+/* Serves that request and, if it is a pause, all up to the one that ends it. Gives the last one's number. */
+static __attribute__((noinline)) uint32_t serve_requests(const kmi_issue_queue_t *queue, uint32_t number) {
+    for (bool paused = false;; number++) {
+        uint32_t request = KMI_DISPATCHER->request;
+        paused = request == KMI_REQUEST_PAUSE || (paused && request != KMI_REQUEST_RESUME);
+        serve_request(queue, number);
+        if (!paused) {
+            return number;
+        }
+        kmi_await_change(&KMI_DISPATCHER->request_number, number);
+    }
+}
+
 /* Apart from its large variables, so that it reaches each through a register. Every instruction here is paid
  * for each command: tests/timed/test_dispatch.c counts them. */
 static __attribute__((noinline, flatten)) _Noreturn void serve(kmi_running_flow_t *flow) {
@@ -49,8 +62,8 @@ static __attribute__((noinline, flatten)) _Noreturn void serve(kmi_running_flow_
         complete_finished(&queue, 1);
         kmi_queue_take_posted(&queue, doorbell);
         if (__builtin_expect(request != answered, 0)) {
-            serve_request(&flow->outer, request);
-            answered = request;
+            answered = serve_requests(&flow->outer, request);
+            continue;
         }
         if (queue.state->waiting > 0) {
             kmi_queue_issue_waiting(&flow->outer);

@@ -144,8 +144,10 @@ typedef struct {
 } kmi_tally_t;
 
 typedef enum {
-    KMI_REQUEST_HOLD, /* issue none of these slots; answer which are issued already */
-    KMI_REQUEST_DROP, /* forget them: their cores are in reset */
+    KMI_REQUEST_HOLD,  /* issue none of these slots; answer which are issued already */
+    KMI_REQUEST_DROP,  /* forget them: their cores are in reset */
+    KMI_REQUEST_PAUSE, /* do nothing but serve requests, until told to resume; these two name no slots */
+    KMI_REQUEST_RESUME,
 } kmi_request_t;
 
 typedef struct {

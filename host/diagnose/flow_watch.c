@@ -124,10 +124,11 @@ static bool waits_for_the_host(const kmi_core_status_t *status) {
     return waits;
 }
 
-/* Whom a thread waits for can be anywhere, so only a card on which nothing moves at all proves this. */
+/* Whom a thread waits for can be anywhere, so only a card on which nothing moves at all proves this. Even
+ * that proves nothing once it is overdue, since the dispatcher has then been paused. */
 static bool thread_is_stuck(const kmi_flow_snapshot_t *snapshot) {
     bool stuck = snapshot->surveyed && !snapshot->operation->flow->graph && snapshot->status.begun &&
-                 !waits_for_the_host(&snapshot->tile);
+                 !waits_for_the_host(&snapshot->tile) && !kmi_is_overdue(&snapshot->operation->watchdog);
     for (size_t row = 0; row < KMI_COUNT(snapshot->survey.busy); row++) {
         stuck &= snapshot->survey.busy[row] == 0;
     }

@@ -90,7 +90,7 @@ static km_status_t hear_from_server(kmi_card_t *card, look_t *look) {
                : KM_OK;
 }
 
-static km_status_t examine_command(km_session_t *session, kmi_operation_t *operation) {
+static km_status_t judge_command(km_session_t *session, kmi_operation_t *operation) {
     kmi_failure_t *failure = NULL;
     kmi_text_t subject = {0};
     kmi_name_operation(&subject, operation);
@@ -101,6 +101,16 @@ static km_status_t examine_command(km_session_t *session, kmi_operation_t *opera
                           &operation->watchdog, &operation->dispatch, kmi_text_string(&subject), &failure);
     kmi_text_free(&subject);
     return failure ? kmi_fail_on_card(session, operation, failure) : status;
+}
+
+/* Unlike faulted work, overdue work may end at any moment. What waits behind it must not begin between the
+ * verdict and the hold, so the dispatcher stands still for that long. */
+static km_status_t examine_command(km_session_t *session, kmi_operation_t *operation) {
+    bool pauses = kmi_is_overdue(&operation->watchdog);
+    KMI_TRY(pauses ? kmi_ring_request(&session->card, KMI_REQUEST_PAUSE, 0, &(uint64_t){0}) : KM_OK);
+    KMI_TRY(judge_command(session, operation));
+    session->queue.wants_kick |= pauses;
+    return pauses ? kmi_ring_request(&session->card, KMI_REQUEST_RESUME, 0, &(uint64_t){0}) : KM_OK;
 }
 
 /* Every core has finished it, or it would have failed; so the dispatcher has stopped. */

@@ -1,4 +1,5 @@
 /* Deadlines of single commands and of work on whole tensors, and the wait within a recovery. */
+#include "host/base/clock.h"
 #include "host/launch/launch.h"
 #include "tests/support/commands.h"
 
@@ -117,4 +118,63 @@ Test(deadlines, a_recovery_gives_up_on_tile_calls_that_never_end) {
     set_engines_busy(true);
     FAILS(KM_ERROR_KERNEL, run_command(COMMAND(REFUSE, 0, FAILING_CORES, 0)), "core 0");
     cr_assert_eq(result_of(COMMAND(ECHO, 0, 1, KM_RESULT, 5)), 5);
+}
+
+/* ---- Work that ends while the report of its deadline is being written ---- */
+
+static km_tensor_t *late_gate;
+
+/* The pause lets the card do whatever it would do next. One that is too short cannot fail the test. */
+static void let_late_work_end(km_session_t *session, const kmi_failure_t *failure) {
+    (void)failure;
+    const uint32_t open[16] = {1};
+    kmi_copy_t copy = {0};
+    OK(kmi_plan_copy(late_gate, NULL, open, sizeof open, &copy));
+    OK(kmi_copy(&session->card, &copy));
+    for (uint64_t since = kmi_now(); kmi_now() - since < 50 * KMI_MILLISECOND;) {
+        OK(kmi_card_pause(&session->card, since));
+    }
+}
+
+static void end_late_work_in_its_report(void) {
+    static kmi_hooks_t hooks;
+    late_gate = closed_gate();
+    OK(kmi_enter(rig.session));
+    hooks = *rig.session->hooks;
+    hooks.failed = let_late_work_end;
+    rig.session->hooks = &hooks;
+    kmi_leave(rig.session, KM_OK);
+}
+
+static void expect_nothing_behind_late_work_to_run(bool as_list) {
+    const km_command_options_t hasty = {.deadline = 0.02};
+    km_run_t *late = rig.run;
+    load(program_in("tests/support/command_kernels"));
+    uint32_t mixed = result_of(COMMAND(MIX, 0, 1, KM_RESULT, 1));
+    end_late_work_in_its_report();
+    km_tensor_t *stamps = closed_gate();
+    km_command_t gate = COMMAND(GATE, 0, 1, 0, km_tensor_id(late_gate));
+    km_command_t stamp = COMMAND(STAMP, 0, 1, 0, km_tensor_id(stamps), 0, 1);
+    km_handle_t handle;
+    if (as_list) {
+        km_list_t *list;
+        OK(km_list_create(rig.session, &list));
+        OK(km_list_command(list, late, &gate, &hasty));
+        OK(km_list_command(list, rig.run, &stamp, NULL));
+        OK(km_list_schedule(list, &handle));
+    } else {
+        OK(km_run_submit_with(late, &gate, &hasty, &handle));
+        OK(km_run_submit(rig.run, &stamp, NULL));
+    }
+    FAILS(KM_ERROR_DEADLINE, wait_for(handle), "deadline of 0.02 s");
+    cr_assert_eq(result_of(COMMAND(PEEK, 0, 1, KM_RESULT, km_tensor_id(stamps), 0)), 0);
+    cr_assert_eq(result_of(COMMAND(MIX, 0, 1, KM_RESULT, 0)), mixed * MIX_FACTOR, "its statics are lost");
+}
+
+Test(deadlines, a_command_that_ends_too_late_lets_no_other_program_begin) {
+    expect_nothing_behind_late_work_to_run(false);
+}
+
+Test(deadlines, a_step_that_ends_too_late_lets_no_other_step_begin) {
+    expect_nothing_behind_late_work_to_run(true);
 }
