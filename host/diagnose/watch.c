@@ -149,6 +149,7 @@ static km_status_t watch_command(km_session_t *session, kmi_operation_t *operati
 
 static km_status_t look_at_commands(km_session_t *session, look_t *look) {
     uint64_t lap = kmi_stopwatch_lap(&session->watch.stopwatch, session->card.transport);
+    lap = kmi_discount_silence(&session->asking, lap);
     kmi_core_set_t taken = {0};
     bool first = true;
     KMI_LIST_EACH (kmi_operation_t, operation, &session->queue.on_card, line) {

@@ -245,6 +245,10 @@ km_status_t kmi_client_open(kmi_stream_t *stream, const char *name, kmi_transpor
     return KM_OK;
 }
 
+void kmi_client_set_patience(kmi_transport_t *transport, int seconds) {
+    connection_of(transport)->patience = seconds;
+}
+
 km_status_t kmi_client_reset(kmi_stream_t *stream, const char *name) {
     client_t *client = NULL;
     KMI_TRY(greet(stream, name, KMI__LINK__KIND__RESET, NULL, &client));

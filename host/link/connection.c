@@ -214,6 +214,7 @@ km_status_t kmi_connection_send_questions(kmi_connection_t *connection, kmi_inqu
 
 km_status_t kmi_connection_start(kmi_connection_t *connection, kmi_stream_t *stream, const char *name) {
     connection->stream = stream;
+    connection->patience = KMI_LINK_PATIENCE;
     snprintf(connection->name, sizeof connection->name, "%s", name);
     pthread_mutex_init(&connection->lock, NULL);
     pthread_mutex_init(&connection->answering, NULL);

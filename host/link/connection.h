@@ -44,6 +44,7 @@ typedef struct {
     _Atomic uint64_t paused_nanoseconds;
     _Atomic uint32_t answers, progress; /* the second also counts the server's word that it is at work */
     _Atomic uint64_t silent_at; /* 1 more than the progress at which the server was last found silent */
+    _Atomic int patience;       /* in seconds, once the server has been heard */
     _Atomic bool heard, lost;
     _Atomic bool hurried; /* the client is leaving, and allows the server only KMI_LINK_LAST_PATIENCE */
 

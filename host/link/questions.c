@@ -27,7 +27,7 @@ static int patience(const kmi_connection_t *connection) {
     if (connection->hurried) {
         return KMI_LINK_LAST_PATIENCE;
     }
-    return connection->heard ? KMI_LINK_PATIENCE : KMI_LINK_FIRST_PATIENCE;
+    return connection->heard ? connection->patience : KMI_LINK_FIRST_PATIENCE;
 }
 
 /* Loses the connection if the server has been silent for too long. True if this thread may give up. */

@@ -15,6 +15,7 @@ static void set_lent(kmi_lender_t *lender, bool lent) {
         pthread_mutex_unlock(&session->lock);
     } else {
         pthread_mutex_lock(&session->lock);
+        session->asking.silent_in_lap |= kmi_now() >= session->asking.stalled_since + KMI_SILENT_AFTER;
         session->asking.stalled_since = 0;
         kmi_wake_waiters(session); /* for the turns of the scheduler that were left out */
         kmi_service_summon(session);
@@ -22,8 +23,9 @@ static void set_lent(kmi_lender_t *lender, bool lent) {
 }
 
 void kmi_asking_start(km_session_t *session) {
-    session->asking =
-        (kmi_asking_t){session->card.transport->is_remote, PTHREAD_MUTEX_INITIALIZER, {set_lent}, 0, 0};
+    session->asking = (kmi_asking_t){.is_served = session->card.transport->is_remote,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .lender = {set_lent}};
 }
 
 void kmi_become_asker(void) { is_asker = true; }
@@ -54,6 +56,13 @@ bool kmi_try_asking(km_session_t *session) {
 void kmi_stop_asking(km_session_t *session) {
     kmi_drop_outer_lock(session);
     is_asker = false;
+}
+
+uint64_t kmi_discount_silence(kmi_asking_t *asking, uint64_t lap) {
+    bool paused = asking->silent_in_lap && !asking->silent_in_last_lap;
+    asking->silent_in_last_lap = asking->silent_in_lap;
+    asking->silent_in_lap = false;
+    return paused ? 0 : lap;
 }
 
 /* ---- Errands ---- */

@@ -20,6 +20,7 @@ typedef struct {
     kmi_lender_t lender;
     uint64_t stalled_since; /* or 0 */
     uint32_t left_errands;
+    bool silent_in_lap, silent_in_last_lap; /* a stall of KMI_SILENT_AFTER or more has ended in it */
 } kmi_asking_t;
 
 /* Needs no lock. Call it once the card is open. */
@@ -35,6 +36,10 @@ void kmi_drop_outer_lock(km_session_t *session);
 /* Makes this thread an asker until the second call, if that takes no waiting and it is none yet. */
 bool kmi_try_asking(km_session_t *session);
 void kmi_stop_asking(km_session_t *session);
+
+/* What the watch's lap counts against deadlines: nothing if the server was silent in it. But lap after lap
+ * of that is only a slow link, on which deadlines must still pass. */
+uint64_t kmi_discount_silence(kmi_asking_t *asking, uint64_t lap);
 
 /* Work that asks the card, and cannot be left half done. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "host/link/stream.h"
+#include "host/link/client.h"
 #include "host/schedule/session.h"
 #include "tests/link/relay.h"
 #include "tests/support/commands.h"
@@ -233,6 +233,56 @@ Test(paused, a_server_that_dies_meanwhile_loses_the_card) {
     await_stall();
     kill(server, SIGKILL);
     FAILS(KM_ERROR_CARD_LOST, km_run_wait(rig.run, handle, 100, NULL), "the connection has closed");
+}
+
+Test(paused, a_server_that_stays_silent_loses_the_card) {
+    pause_server();
+    kmi_client_set_patience(rig.session->card.transport, 1);
+    km_handle_t handle = submit(COMMAND(NOTHING, 0, 1, 0));
+    FAILS(KM_ERROR_CARD_LOST, km_run_wait(rig.run, handle, KM_FOREVER, NULL),
+          "the server has not answered for 1 s");
+    resume_server();
+    FAILS(KM_ERROR_CARD_LOST, km_run_submit(rig.run, &COMMAND(NOTHING, 0, 1, 0), NULL), "has not answered");
+    km_session_close(open_when_served("unix:card"));
+}
+
+/* What has been counted against the deadline of the only command. */
+static uint64_t time_spent(void) {
+    kmi_relock(rig.session);
+    uint64_t spent = KMI_LIST_FIRST(&rig.session->queue.on_card, kmi_operation_t, line)->watchdog.spent;
+    kmi_unlock(rig.session);
+    return spent;
+}
+
+Test(paused, a_pause_is_not_counted_against_a_deadline) {
+    km_tensor_t *gate = closed_gate();
+    pause_server();
+    uint64_t began = kmi_now();
+    km_handle_t handle = submit(COMMAND(GATE, 0, 1, 0, km_tensor_id(gate)));
+    await_stall();
+    uint64_t before = time_spent(), paused_at = kmi_now();
+    while (kmi_now() < paused_at + KMI_SILENT_AFTER) {
+        usleep(1000);
+    }
+    uint64_t pause = kmi_now() - paused_at;
+    resume_server();
+    while (time_spent() == before) {
+        usleep(1000);
+    }
+    uint64_t spent = time_spent();
+    cr_assert_leq(spent, kmi_now() - began - pause);
+    open_gate(gate);
+    OK(km_run_wait(rig.run, handle, 100, NULL));
+}
+
+Test(paused, deadlines_pass_on_a_link_that_is_always_slow) {
+    kmi_asking_t asking = {0};
+    uint64_t counted = 0;
+    for (int lap = 0; lap < 4; lap++) {
+        asking.silent_in_lap = true;
+        counted += kmi_discount_silence(&asking, KMI_SILENT_AFTER);
+    }
+    cr_assert_eq(counted, 3 * KMI_SILENT_AFTER);
 }
 
 Test(paused, a_signal_ends_a_server_whose_own_card_is_paused) {
