@@ -97,9 +97,12 @@ static km_status_t question_fronts(kmi_flow_snapshot_t *snapshot, kmi_failure_t 
     return KM_OK;
 }
 
-/* The node under way whose deadline the watchdog holds, or else the flow as a whole. */
-static const kmi_dispatch_t *owner_of_deadline(const kmi_flow_snapshot_t *snapshot) {
+/* The late node is the one under way whose deadline the watchdog holds. */
+const kmi_dispatch_t *kmi_find_culprit(const kmi_flow_snapshot_t *snapshot) {
     const kmi_operation_t *operation = snapshot->operation;
+    if (snapshot->status.fault) {
+        return kmi_node_dispatch(operation, snapshot->status.values[0]);
+    }
     for (uint32_t index = 0; index < snapshot->front_count; index++) {
         const kmi_dispatch_t *node = kmi_node_dispatch(operation, snapshot->fronts[index].node);
         if (node->deadline == operation->watchdog.deadline) {
@@ -122,6 +125,6 @@ km_status_t kmi_write_flow_report(kmi_flow_snapshot_t *snapshot, kmi_failure_t *
     }
     KMI_TRY(faulted ? KM_OK : question_fronts(snapshot, failure));
     kmi_findings_write(&failure->findings, KMI_REPORT_LINES, &failure->text);
-    kmi_advise_on_deadline(failure, owner_of_deadline(snapshot));
+    kmi_advise_on_deadline(failure, kmi_find_culprit(snapshot));
     return KM_OK;
 }

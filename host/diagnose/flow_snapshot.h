@@ -35,6 +35,9 @@ km_status_t kmi_name_inner(kmi_text_t *text, const kmi_flow_snapshot_t *snapshot
 /* Adds the flow's name and, where it repeats, the round. */
 void kmi_name_flow_snapshot(kmi_text_t *text, const kmi_flow_snapshot_t *snapshot);
 
+/* For such a failure as the next call words: the node that is at fault or late, or else the flow's own. */
+const kmi_dispatch_t *kmi_find_culprit(const kmi_flow_snapshot_t *snapshot);
+
 /* Fills in a failure that has its status, for what is no single command's fault: the dispatcher's or the
  * thread's own fault, a deadlock that involves the thread, or the deadline. */
 km_status_t kmi_write_flow_report(kmi_flow_snapshot_t *snapshot, kmi_failure_t *failure);

@@ -183,6 +183,10 @@ static km_status_t conclude(kmi_flow_snapshot_t *snapshot, km_status_t found, co
         kmi_failure_release(failure);
         return status;
     }
+    kmi_operation_t *operation = snapshot->operation;
+    const kmi_dispatch_t *blamed =
+        inner ? kmi_node_dispatch(operation, inner->node) : kmi_find_culprit(snapshot);
+    operation->flow->culprit = blamed == &operation->dispatch ? NULL : blamed;
     *out = failure;
     return KM_OK;
 }

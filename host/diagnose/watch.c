@@ -108,6 +108,8 @@ static km_status_t judge_command(km_session_t *session, kmi_operation_t *operati
 static km_status_t examine_command(km_session_t *session, kmi_operation_t *operation) {
     bool pauses = kmi_is_overdue(&operation->watchdog);
     KMI_TRY(pauses ? kmi_ring_request(&session->card, KMI_REQUEST_PAUSE, 0, &(uint64_t){0}) : KM_OK);
+    /* A graph's late node may have ended just before, and the next must not be taken for it. */
+    KMI_TRY(pauses && operation->kind == KMI_OPERATION_GRAPH ? kmi_time_nodes(session, operation, 0) : KM_OK);
     KMI_TRY(judge_command(session, operation));
     session->queue.wants_kick |= pauses;
     return pauses ? kmi_ring_request(&session->card, KMI_REQUEST_RESUME, 0, &(uint64_t){0}) : KM_OK;

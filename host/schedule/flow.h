@@ -22,6 +22,7 @@ struct kmi_flow {
         *nodes;     /* one for each; NULL if all are plain commands of the run that it was submitted to */
     uint32_t spool; /* of their payloads, while it is on the card */
     kmi_node_times_t times;
+    const kmi_dispatch_t *culprit; /* the one of `nodes` that it has failed for, or NULL */
 };
 
 /* Whose code a graph's node runs, and with what deadline. For any other operation, its own dispatch. */

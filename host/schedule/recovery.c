@@ -90,6 +90,14 @@ static uint64_t cluster_of(const kmi_queue_t *queue, const kmi_operation_t *doom
     return cluster;
 }
 
+/* A graph that mixes executables merely counts as the work of one of them. */
+static const kmi_executable_t *suspect_in(const kmi_operation_t *operation) {
+    if (operation->kind != KMI_OPERATION_GRAPH || !operation->flow->nodes) {
+        return kmi_executable_of(&operation->dispatch);
+    }
+    return operation->flow->culprit ? kmi_executable_of(operation->flow->culprit) : NULL;
+}
+
 static km_status_t restart(km_session_t *session, uint64_t cluster, const kmi_core_set_t *cores) {
     kmi_queue_t *queue = &session->queue;
     KMI_TRY(kmi_reset_cores(&session->card, cores));
@@ -102,8 +110,8 @@ static km_status_t restart(km_session_t *session, uint64_t cluster, const kmi_co
     }
     KMI_TRY(kmi_ring_request(&session->card, KMI_REQUEST_DROP, cluster, &(uint64_t){0}));
     for (uint64_t left = cluster & queue->issued_slots; left != 0;) {
-        const kmi_dispatch_t *issued = &take_first(queue, &left)->dispatch;
-        KMI_TRY(kmi_forget_failed(&session->residency, issued->command.group, kmi_executable_of(issued)));
+        const kmi_operation_t *issued = take_first(queue, &left);
+        KMI_TRY(kmi_forget_failed(&session->residency, issued->dispatch.command.group, suspect_in(issued)));
     }
     KMI_TRY(kmi_restart_after_failure(&session->residency, cores, session->hooks->observed(session)));
     queue->wants_kick = true;

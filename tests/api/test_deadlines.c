@@ -178,3 +178,35 @@ Test(deadlines, a_command_that_ends_too_late_lets_no_other_program_begin) {
 Test(deadlines, a_step_that_ends_too_late_lets_no_other_step_begin) {
     expect_nothing_behind_late_work_to_run(true);
 }
+
+/* No core is left in the failed node, so only the report can say whose it was. */
+static void expect_only_the_second_node_to_restart(km_command_t failing, km_status_t expected) {
+    km_run_t *guilty = rig.run;
+    result_of(COMMAND(MIX, 0, 1, KM_RESULT, 1));
+    load(program_in("tests/support/command_kernels"));
+    uint32_t mixed = result_of(COMMAND(MIX, 0, 1, KM_RESULT, 1)), restarted = 0;
+    const km_command_options_t options = {.deadline = expected == KM_ERROR_DEADLINE ? 0.02 : KM_FOREVER};
+    const km_node_t sound = {.command = COMMAND(NOTHING, 0, 1, 0)};
+    km_graph_t *stream;
+    km_handle_t handle;
+    OK(km_stream_create("mixed", &stream));
+    OK(km_graph_add_command(stream, rig.run, &sound, NULL, NULL));
+    OK(km_graph_add_command(stream, guilty, &(km_node_t){.command = failing, .result_to = failing.flags != 0},
+                            &options, NULL));
+    OK(km_session_submit_graph(rig.session, stream, &handle));
+    km_graph_destroy(stream);
+    FAILS(expected, wait_for(handle), "node 1");
+    cr_assert_eq(result_of(COMMAND(MIX, 0, 1, KM_RESULT, 0)), mixed * MIX_FACTOR, "its statics are lost");
+    OK(km_run_call(guilty, &COMMAND(MIX, 0, 1, KM_RESULT, 0), &restarted));
+    cr_assert_eq(restarted, FIRST_MIX * MIX_FACTOR);
+}
+
+Test(deadlines, a_node_that_ends_too_late_restarts_only_its_own_program) {
+    end_late_work_in_its_report();
+    expect_only_the_second_node_to_restart(COMMAND(GATE, 0, 1, 0, km_tensor_id(late_gate)),
+                                           KM_ERROR_DEADLINE);
+}
+
+Test(deadlines, so_does_a_node_that_gives_no_result) {
+    expect_only_the_second_node_to_restart(COMMAND(NOTHING, 0, 1, KM_RESULT), KM_ERROR_KERNEL);
+}
