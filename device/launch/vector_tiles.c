@@ -7,6 +7,9 @@
 
 __attribute__((cold)) void kmi_mark_if_past_vector(uint32_t to, km_tile_ref_t tile) {
     if (tile.array->rank == 1 && tile.number == tile.array->tiles) {
+        if (KMI_BOOKS->overrun_vector != tile.array) { /* or another's marks would be judged by this length */
+            kmi_self()->tile_state &= ~KMI_ALL_MARKS;
+        }
         KMI_BOOKS->overrun_vector = tile.array;
         KMI_BOOKS->overrun_site = KMI_LAUNCH->front.progress.site;
         kmi_begin_call(); /* a fill of zeros that is written later would lose the mark */

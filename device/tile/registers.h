@@ -28,6 +28,8 @@ typedef enum {
 static inline uint32_t kmi_first_row(uint32_t tile) { return tile * KMI_TILE_ROWS; }
 
 /* 0 for a register that is unset. */
+#define KMI_ALL_MARKS (KMI_MARKS * 0x0101010101010101ULL) /* in `tile_state` */
+
 static inline kmi_kind_t kmi_kind_of(uint32_t tile) { return kmi_self()->tile_kinds[tile] & KMI_ANY_KIND; }
 
 __attribute__((cold)) _Noreturn void kmi_refuse_register(uint32_t tile);

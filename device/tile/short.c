@@ -11,7 +11,7 @@ static __attribute__((noinline)) void check_and_retry(uint32_t to, uint32_t a, u
     kmi_begin_call();
     kmi_self_t *self = kmi_self();
     uint32_t passed = (self->tile_kinds[a] | self->tile_kinds[b]) & KMI_MARKS;
-    uint64_t marks = self->tile_state & KMI_MARKS * (KMI_EACH_BYTE * 0x100000001ULL);
+    uint64_t marks = self->tile_state & KMI_ALL_MARKS;
     self->tile_state ^= marks;
     kmi_map_short_with_scalar(to, a, b, kind, first, second, scalar);
     self->tile_state |= marks;

@@ -85,7 +85,13 @@ Test(vector_tiles, fill_that_does_not_reach_the_matrix_is_no_mistake) {
     EXPECT_VALUES(row, pattern(at) + 1);
 }
 
-Test(vector_tiles, nor_is_a_place_beyond_the_end) {
+Test(vector_tiles, the_fill_of_one_vector_is_not_taken_for_that_of_another) {
+    km_tensor_t *x = FLOATS(3, 64);
+    OK(KM_LAUNCH(kernel("two_vectors"), km_grid_1d(1), FLOATS(32), FLOATS(64), x));
+    EXPECT_VALUES(x, at % 64 < 32 ? pattern(at % 64) : 0);
+}
+
+Test(vector_tiles, a_place_beyond_the_end_is_no_mistake) {
     km_tensor_t *x = FLOATS(2, 1024);
     OK(KM_LAUNCH(kernel("shifted"), km_grid_1d(1), FLOATS(1024), x));
     EXPECT_VALUES(x, at % 1024 < 32 ? pattern(992 + at % 1024) : 7);

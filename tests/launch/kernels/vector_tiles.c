@@ -93,6 +93,17 @@ void side_by_side(km_tensor_t *vector, km_tensor_t *x) {
     }
 }
 
+/* The matrix takes a vector that ends early, and meanwhile one of its own width is copied with overhang. */
+void two_vectors(const km_tensor_t *early, km_tensor_t *wide, km_tensor_t *x) {
+    for (int32_t column = 0; column < km_tiles_across(x); column++) {
+        km_block_load(0, km_tile_of(early, column), 0);
+        km_tile_spread_row(0, 0, 0);
+        km_block_load(1, km_tile_of(wide, column), 0);
+        km_block_store(1, km_tile_of(wide, column));
+        km_block_store(0, km_tile_of(x, 0, column));
+    }
+}
+
 /* The place of column 1 lies at the start of the tile after the vector's last. */
 void shifted(const km_tensor_t *bias, km_tensor_t *x) {
     for (int32_t column = 0; column < km_tiles_across(x); column++) {
