@@ -24,9 +24,10 @@ def first(count: int, tokens: Iterator[int]) -> list[int]:
 
 
 class Models(support.WithSession):
-    def load(self, settings: Mapping[str, Any], dtype: Any = "float32", **saving: Any) -> Model:
+    def load(self, settings: Mapping[str, Any], dtype: Any = "float32", use_l1: bool = False,
+             **saving: Any) -> Model:
         files = Files(tiny.write_model(self.scratch(), settings, **saving))
-        return Model(self.session, files.config(), files.weights(), dtype)
+        return Model(self.session, files.config(), files.weights(), dtype, use_l1=use_l1)
 
     def assert_logits(self, model: Model, settings: Mapping[str, Any], tokens: int, share: float) -> None:
         expected = reference(settings).feed(PROMPT[:tokens])
@@ -75,12 +76,25 @@ class Models(support.WithSession):
     def test_texts_of_many_models_leave_kernels_their_room_in_l1(self) -> None:
         files = Files(tiny.write_model(self.scratch(), tiny.LLAMA))
         expected = reference(tiny.LLAMA).greedy(PROMPT[:1], 2)
-        texts = [Model(self.session, files.config(), files.weights()).generate(PROMPT[:1]) for _ in range(24)]
+        texts = [Model(self.session, files.config(), files.weights(), use_l1=True).generate(PROMPT[:1])
+                 for _ in range(24)]
         self.assertEqual({next(text) for text in texts}, {expected[0]})
         self.assertEqual([next(texts[0]), next(texts[-1])], [expected[1]] * 2)
 
+    def test_an_unfinished_text_keeps_l1_only_if_it_was_asked_to(self) -> None:
+        def take_the_rest() -> None:
+            self.session.empty((560 // 4 * 32, 32), "float32", "tile", "l1", (0, 1)).free()
+
+        plain, quick = (self.load(tiny.LLAMA, use_l1=asked).generate(PROMPT[:2]) for asked in (False, True))
+        tokens = first(3, plain)
+        take_the_rest()
+        self.assertEqual(first(3, quick), tokens)
+        self.assertRaises(km.OutOfMemory, take_the_rest)
+        del quick
+        take_the_rest()
+
     def test_a_text_needs_no_room_in_l1(self) -> None:
-        model, empty = self.load(tiny.LLAMA), km.Session.empty
+        model, empty = self.load(tiny.LLAMA, use_l1=True), km.Session.empty
 
         def only_in_dram(session: km.Session, shape: Any, dtype: Any, layout: Any = None,
                          memory: Any = "dram") -> km.Tensor:

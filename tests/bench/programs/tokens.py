@@ -34,7 +34,7 @@ def shared_weights(settings: dict[str, Any]) -> dict[str, Array]:
 def start(session: km.Session, settings: dict[str, Any], weights: dict[str, Array],
           dtype: Any) -> tuple[Iterator[int], Reference]:
     model = Model(session, Config.parse(settings), lambda name, shape: weights[f"model.{name}"], dtype,
-                  CACHED + 32)
+                  CACHED + 32, use_l1=True)
     reference = Reference(settings, weights)
     zeros = np.zeros((settings["num_key_value_heads"], CACHED - 1, settings["head_dim"]), "float32")
     reference.position = CACHED - 1

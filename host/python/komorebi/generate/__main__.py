@@ -87,7 +87,7 @@ class Text:
         self.timed = bool(re.match(r"virtual:(.*,)?timed\b", self.session.card))
         self.model = Model(self.session, config, files.weights(), options.dtype,
                            len(self.prompt) + options.tokens - 1, ranks,
-                           show_progress if ranks.leads else None)
+                           show_progress if ranks.leads else None, use_l1=True)
         self.tokens: list[int] = []
         self.moments = [self.now()]  # the start, and when each token came
 

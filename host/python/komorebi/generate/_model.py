@@ -66,13 +66,14 @@ class Model:
     """Puts the weights on the session's card, with caches for `context` tokens or the model's most.
 
     `weights` gives an array for a name and a shape. `progress` hears how many parts are loaded, and of how
-    many. A model makes one text at a time.
+    many. A model makes one text at a time. With `use_l1` its tokens come sooner, but an unfinished text keeps
+    some of each core's L1 from the session's other work.
     """
 
     def __init__(self, session: km.Session, config: Config, weights: _weights.Source,
                  dtype: Dtype = "float32",
                  context: Optional[int] = None, ranks: Optional[Ranks] = None,
-                 progress: Optional[Callable[[int, int], None]] = None) -> None:
+                 progress: Optional[Callable[[int, int], None]] = None, *, use_l1: bool = False) -> None:
         progress = progress or (lambda done, parts: None)
         if dtype not in DTYPES:
             raise ModelError(f"the dtype is {dtype!r}, but must be one of {', '.join(DTYPES)}")
@@ -82,6 +83,7 @@ class Model:
         self._share = _weights.Share.of(config, self._ranks.rank, self._ranks.count)
         self._narrow: km.DType = "float32" if dtype == "float32" else "bfloat16"
         self._fidelity: Any = "float32" if dtype == "float32" else 3  # a fourth phase is lost in rounding
+        self._use_l1 = use_l1
         self._texts = 0  # how many have been begun; the caches hold the last
         self._layers: list[dict[str, _Affine]] = []
         for index in range(config.layers):
@@ -191,9 +193,9 @@ class Model:
     # ---- The host's part ----
 
     def _lone_work(self) -> _Work:
-        """In L1 if it can be, since small reads from DRAM halve the rate of the weights beside them."""
+        """In L1 if it may be, since small reads from DRAM halve the rate of the weights beside them."""
         work = _work_in_l1.get(self.session)
-        if work is None:
+        if work is None and self._use_l1:
             with suppress(km.OutOfMemory):
                 work = _work_in_l1[self.session] = _Work(self, 1, "l1")
         return work if work is not None and work.model is self else _Work(self, 1)
