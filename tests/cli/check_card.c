@@ -112,7 +112,7 @@ static const char *check_served(int status, const char *card) {
 }
 
 Test(check_card, a_served_card_is_checked_like_any_other) {
-    EXPECT_PHRASES(check_served(0, "virtual:p100a,strict"), "passed all 16 rungs", "skipped 9 probes");
+    EXPECT_PHRASES(check_served(0, "virtual:p100a,strict"), "passed all 16 rungs", "skipped 10 probes");
     EXPECT_PHRASES(check_served(1, "virtual:defect=matrix"), "failed rung 14 of 16, matrix");
     EXPECT_PHRASES(check_served(1, "virtual:untrained-bank=1"), "failed rung 1 of 16, bus", "DRAM bank 1 ");
 }
@@ -123,7 +123,7 @@ Test(check_card, predictions_come_from_a_timed_card_of_the_same_kind) {
         {"virtual:timed,p100a,firmware=18.10", "virtual:timed,p100a,firmware=19.11"},
     };
     for (size_t index = 0; index < KMI_COUNT(cards); index++) {
-        EXPECT_PHRASES(check(0, cards[index][0]), "predicted   published", "dram-01", "ran 9 probes");
+        EXPECT_PHRASES(check(0, cards[index][0]), "predicted   published", "dram-01", "ran 10 probes");
         cr_expect_str_eq(at("/timing/predicted_by"), cards[index][1]);
         for (int probe = 0; probe < 9; probe++) {
             const char *predicted = at(kmi_path("/timing/probes/%d/predicted", probe).text);
@@ -166,7 +166,7 @@ Test(check_card, what_passes_for_silicon_is_measured_and_keeps_its_serial_number
     cr_assert_eq(pthread_create(&thread, NULL, serve, &server), 0);
     expect_shell(0, "until [ -S card ]; do sleep 0.02; done");
     EXPECT_PHRASES(check(0, "unix:card --probes sample"), "measured   predicted",
-                   "9 predictions are within 10%");
+                   "10 predictions are within 10%");
     eventfd_write(server.stop, 1);
     pthread_join(thread, NULL);
     cr_expect_str_eq(at("/timing/silicon"), "true");
