@@ -17,6 +17,7 @@ static km_status_t add_block(kmi_link_t *later, uint32_t start, uint32_t bytes, 
 km_status_t kmi_dram_start_within(kmi_dram_t *dram, uint32_t start, uint32_t end) {
     kmi_dram_block_t *all = NULL;
     kmi_list_start(&dram->blocks);
+    kmi_holes_start(&dram->holes);
     dram->untouched = end;
     KMI_TRY(add_block(&dram->blocks, start, end - start, &all));
     kmi_holes_add(&dram->holes, all);

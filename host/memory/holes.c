@@ -15,7 +15,7 @@ static kmi_dram_block_t **branch_towards(kmi_dram_block_t *node, const kmi_dram_
 }
 
 /* The block takes the place of the first node that it outranks, and that subtree is split beneath it. */
-void kmi_holes_add(kmi_holes_t *holes, kmi_dram_block_t *block) {
+static void sort_in(kmi_holes_t *holes, kmi_dram_block_t *block) {
     kmi_dram_block_t **place = &holes->root;
     while (*place && priority(*place) > priority(block)) {
         place = branch_towards(*place, block);
@@ -33,12 +33,11 @@ void kmi_holes_add(kmi_holes_t *holes, kmi_dram_block_t *block) {
     }
     *smaller = *larger = NULL;
     *place = block;
-    block->is_hole = true;
-    holes->bytes += block->bytes;
+    block->is_sorted = true;
 }
 
 /* Its two subtrees are merged in its place. */
-void kmi_holes_remove(kmi_holes_t *holes, kmi_dram_block_t *block) {
+static void take_from_tree(kmi_holes_t *holes, kmi_dram_block_t *block) {
     kmi_dram_block_t **place = &holes->root;
     while (*place != block) {
         place = branch_towards(*place, block);
@@ -57,11 +56,34 @@ void kmi_holes_remove(kmi_holes_t *holes, kmi_dram_block_t *block) {
         }
     }
     *place = smaller ? smaller : larger;
-    block->is_hole = false;
+}
+
+void kmi_holes_start(kmi_holes_t *holes) {
+    *holes = (kmi_holes_t){0};
+    kmi_list_start(&holes->new_holes);
+}
+
+void kmi_holes_add(kmi_holes_t *holes, kmi_dram_block_t *block) {
+    kmi_list_append(&holes->new_holes, &block->among_new);
+    block->is_hole = true;
+    holes->bytes += block->bytes;
+}
+
+void kmi_holes_remove(kmi_holes_t *holes, kmi_dram_block_t *block) {
+    if (block->is_sorted) {
+        take_from_tree(holes, block);
+    } else {
+        kmi_list_remove(&block->among_new);
+    }
+    block->is_hole = block->is_sorted = false;
     holes->bytes -= block->bytes;
 }
 
-kmi_dram_block_t *kmi_holes_best_fit(const kmi_holes_t *holes, uint32_t bytes) {
+kmi_dram_block_t *kmi_holes_best_fit(kmi_holes_t *holes, uint32_t bytes) {
+    KMI_LIST_EACH (kmi_dram_block_t, hole, &holes->new_holes, among_new) {
+        kmi_list_remove(&hole->among_new);
+        sort_in(holes, hole);
+    }
     kmi_dram_block_t *best = NULL;
     for (kmi_dram_block_t *node = holes->root; node; node = node == best ? node->smaller : node->larger) {
         best = node->bytes >= bytes ? node : best;
@@ -73,6 +95,9 @@ uint32_t kmi_holes_largest(const kmi_holes_t *holes) {
     uint32_t largest = 0;
     for (const kmi_dram_block_t *node = holes->root; node; node = node->larger) {
         largest = node->bytes;
+    }
+    KMI_LIST_EACH (kmi_dram_block_t, hole, &holes->new_holes, among_new) {
+        largest = hole->bytes > largest ? hole->bytes : largest;
     }
     return largest;
 }

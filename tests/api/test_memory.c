@@ -80,6 +80,7 @@ Test(memory, finds_the_best_of_many_holes_in_few_steps) {
     for (uint32_t index = 0; index < HOLES; index++) {
         kmi_dram_give_back(&dram, holes[index]);
     }
+    cr_assert_eq(kmi_holes_best_fit(&dram.holes, 1), holes[0].block);
     for (uint32_t index = 0; index < HOLES; index++) {
         uint32_t depth = depth_of(&dram.holes, holes[index].block);
         deepest = depth > deepest ? depth : deepest;
