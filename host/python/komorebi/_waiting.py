@@ -49,7 +49,12 @@ def listed(handles: Iterable[int]) -> tuple[Any, int]:
 
 def wait_one(gate: Gate, handle: int, timeout: Optional[float]) -> Event:
     event = _structs.Event()
-    if status := in_pieces(gate, library.km_session_wait, (gate.session, handle), timeout, byref(event)):
+    status = TIMEOUT
+    if timeout is None or (type(timeout) is float and timeout > PIECE):  # most waits need no clock
+        status = gate.call(library.km_session_wait, gate.session, handle, _MOMENT, byref(event))
+    if status in (TIMEOUT, INTERRUPTED):
+        status = in_pieces(gate, library.km_session_wait, (gate.session, handle), timeout, byref(event))
+    if status:
         raise failure_with(gate, status, [event])
     return Event(event)
 
