@@ -83,9 +83,7 @@ static const kmi_probe_t probes[] = {
     PUSHED(math, 2, 49088, TT_SIM, sum_on_same_rows, 128, "64 ELWADD on the same rows"),
     FINISHED(math, 3, 571893, BLACKHOLE_PY, product_on_all_rows, 17870, "32 MVMUL on different rows"),
     STREAM(math, 4, 1.5, BLACKHOLE_PY, moves_to_dst, "MOVA2D"),
-    /* A bound: the publisher's loop also multiplied by each tile. */
-    {ROW(unpack, 1, 19.3, ORIGINAL), SOFTWARE, LOOP(unpacks_of_tiles, 32, "UNPACR of a bfloat16 tile"), .steps = 32,
-     .flags = KMI_JOB_USES_ENGINE | KMI_JOB_AWAITS_ENGINE},
+    STREAM(unpack, 1, 17.33, BLACKHOLE_PY, unpacks_of_tiles, "UNPACR of a bfloat16 tile"),
     STREAM(sfpu, 1, 2, BLACKHOLE_PY, dependent_multiply_adds, "dependent SFPMAD"),
     STREAM(sfpu, 2, 1, BLACKHOLE_PY, independent_multiply_adds, "independent SFPMAD"),
     STREAM(sfpu, 3, 1, BLACKHOLE_PY, dependent_integer_sums, "dependent SFPIADD"),

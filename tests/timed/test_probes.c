@@ -60,9 +60,9 @@ static void print_row(const outcome_t *outcomes, const char *label, const char *
 }
 
 static void print_table(const outcome_t *outcomes) {
-    static const char *const families[] = {"riscv",     "tensix_issue", "math",
-                                           "sfpu",      "pipeline",     "noc_bandwidth",
-                                           "multicast", "dram",         "contended dram"};
+    static const char *const families[] = {"riscv", "tensix_issue",  "math",          "unpack",
+                                           "sfpu",  "pipeline",      "noc_bandwidth", "multicast",
+                                           "dram",  "contended dram"};
     for (size_t index = 0; index < KMI_COUNT(families); index++) {
         print_row(outcomes, families[index], families[index], KMI_HARDWARE_BOUND);
     }
