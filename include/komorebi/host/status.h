@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define KM_VERSION "0.2.1"
+#define KM_VERSION "0.3.0"
 
 typedef enum {
     KM_OK,
