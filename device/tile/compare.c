@@ -74,11 +74,15 @@ void km_tile_int_compare_scalar(uint32_t to, uint32_t a, km_comparison_t compari
     compare_scalar(to, a, comparison, (uint32_t)value, KMI_INTEGERS);
 }
 
+/* The mask may leave out every value that an operand's marks speak of. */
+static inline void drop_marks(uint32_t to) { kmi_self()->tile_kinds[to] &= ~KMI_MARKS; }
+
 void km_tile_select(uint32_t to, uint32_t mask, uint32_t a, uint32_t b) {
     KMI_NOTE_CALLER();
     uint32_t first = kmi_operand(V0, mask, KMI_INTEGERS);
     kmi_kind_t kind = kmi_check_pair(a, b, KMI_FAULT_TILE_MIXED);
     kmi_map(&choose, to, kind, first, KMI_TILE_OPERAND(V1, a), KMI_TILE_OPERAND(V2, b));
+    drop_marks(to);
 }
 
 void km_tile_select_scalar(uint32_t to, uint32_t mask, uint32_t a, float value) {
@@ -86,4 +90,5 @@ void km_tile_select_scalar(uint32_t to, uint32_t mask, uint32_t a, float value) 
     uint32_t first = kmi_operand(V0, mask, KMI_INTEGERS);
     kmi_map_with_scalar(&choose, to, KMI_FLOATS, first, kmi_operand(V1, a, KMI_FLOATS),
                         KMI_SCALAR_OPERAND(V2), kmi_float_bits(value));
+    drop_marks(to);
 }

@@ -96,3 +96,9 @@ Test(vector_tiles, a_place_beyond_the_end_is_no_mistake) {
     OK(KM_LAUNCH(kernel("shifted"), km_grid_1d(1), FLOATS(1024), x));
     EXPECT_VALUES(x, at % 1024 < 32 ? pattern(992 + at % 1024) : 7);
 }
+
+Test(vector_tiles, fill_that_a_mask_leaves_out_is_no_mistake) {
+    km_tensor_t *x = FLOATS(1, 64);
+    OK(KM_LAUNCH(kernel("selected"), km_grid_1d(1), TENSOR(KM_FLOAT32, KM_TILED, 64), x));
+    EXPECT_VALUES(x, at < 32 ? 0 : pattern(at));
+}

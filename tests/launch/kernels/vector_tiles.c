@@ -111,3 +111,14 @@ void shifted(const km_tensor_t *bias, km_tensor_t *x) {
         km_block_store(0, km_tile_of(x, 0, column));
     }
 }
+
+/* Only the first column of tiles takes the vector. */
+void selected(const km_tensor_t *bias, km_tensor_t *x) {
+    for (int32_t column = 0; column < km_tiles_across(x); column++) {
+        km_block_load(0, km_tile_of(x, 0, column), 0);
+        km_block_load(1, km_tile_of(bias, column), 0);
+        km_tile_int_fill(2, column == 0);
+        km_tile_select(0, 2, 1, 0);
+        km_block_store(0, km_tile_of(x, 0, column));
+    }
+}
