@@ -4,7 +4,7 @@ from typing import Any, Optional
 
 from . import _structs
 from ._errors import CANCELLED, DEADLINE, DEADLOCK, ArgumentError, last_message
-from ._library import library
+from ._library import event_result, library
 
 _KINDS = {0: "done", DEADLINE: "timeout", DEADLOCK: "deadlock", CANCELLED: "cancelled"}
 
@@ -35,7 +35,7 @@ class Event:
     def result(self) -> Optional[int]:
         """None if none was asked for, or the command failed. ArgumentError if a C writer gave none."""
         result = c_uint32()
-        if library.km_event_result(byref(self._event), byref(result)) == 0:
+        if event_result(byref(self._event), byref(result)) == 0:
             return result.value
         reason = last_message()
         if self._event.status == 0 and self.microseconds is None:

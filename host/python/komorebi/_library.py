@@ -150,3 +150,7 @@ _declare(
     km_tensor_write=[pointer, pointer, size],
     km_tensor_write_async=[pointer, _structs.Range, pointer, size, pointer, size, pointer],
 )
+
+# Converting arguments is much of a short command's time. So these two are also had without their
+# declarations, for callers that pass only bytes and objects of ctypes.
+try_submit, event_result = library["km_run_try_submit"], library["km_event_result"]

@@ -8,11 +8,13 @@ from ._commands import ZEROS, Command, CommandOptions, Group, Result, Words, cor
 from ._errors import BUSY, ArgumentError
 from ._event import Event
 from ._handles import HandleCalls
-from ._library import library
+from ._library import library, try_submit
 from ._lifetime import Gate
 from ._program import Names
 from ._structs import COMMAND, GRAPH_REGISTERS, RESULT
 from ._tensor import Tensor
+
+_NO_TAG = c_uint64(0)
 
 
 class Run(HandleCalls):
@@ -41,7 +43,7 @@ class Run(HandleCalls):
             if gate.needs_worker():
                 gate.queue(library.km_run_submit_with, self._run, command, None, byref(handle))
                 return handle.value
-            status = gate.call(library.km_run_try_submit, self._run, command, 0, byref(handle))
+            status = gate.call(try_submit, self._run, command, _NO_TAG, byref(handle))
             if status == 0:
                 return handle.value
             if status != BUSY:
