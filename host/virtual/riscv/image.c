@@ -40,6 +40,9 @@ KMI_CARD_MEMORY bool kmi_hart_return_to_image(kmi_hart_t *hart, uint32_t address
         return false;
     }
     const kmi_guards_t *table = (const kmi_guards_t *)(hart->l1 + address);
+    if (table->code_start != hart->guards.code_start) {
+        return false; /* the translation that is running would count the new entries from the old start */
+    }
     kmi_code_image_t *image = hart->image_before;
     if (!image || !has_guards(image, table)) {
         if (has_guards(hart->image, table)) {

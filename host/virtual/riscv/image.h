@@ -39,7 +39,7 @@ bool kmi_forget_recent_images(kmi_recent_images_t *recent);
 bool kmi_add_recent_image(kmi_recent_images_t *recent, kmi_code_image_t *image);
 
 /* Applies the table of guards at that address, if the processor has an image for them already. Translated
- * code may then go on through the new entries. */
+ * code may then go on through the new entries, so both images must start at the same address. */
 bool kmi_hart_return_to_image(kmi_hart_t *hart, uint32_t address);
 
 #endif
