@@ -234,3 +234,25 @@ Test(processor, counts_the_same_instructions_both_ways) {
     cr_assert_gt(counts[0], 500000);
     cr_assert_eq(counts[0], counts[1]);
 }
+
+/* Each sum is two words with its jump, so a processor that counted from the wrong start would miss one. */
+Test(processor, goes_on_at_the_next_instruction_when_new_guards_move_the_start_of_the_code) {
+    open_bare("virtual");
+    // clang-format off
+    start(HERE, COMPILE(
+        kmi_guards_t *tables = (kmi_guards_t *)BARE_OTHER_DATA;
+        uint32_t sums = 0;
+        for (uint32_t index = 0; index < 2; index++) {
+            tables[index].code_start = BARE_CODE - 8 * index;
+            tables[index].code_end = BARE_CODE + 0x1000;
+            tables[index].store_start = BARE_DATA;
+        }
+        for (uint32_t turn = 0; turn < 1000; turn++) {
+            __asm__ volatile("slti x0, %1, %2; addi %0, %0, 1; j 1f; 1: addi %0, %0, 1; j 2f; 2:"
+                             : "+r"(sums) : "r"(tables + turn % 2), "i"(KMI_GUARD_TABLE) : "memory");
+        }
+        DATA[0] = sums;));
+    // clang-format on
+    expect_parked(HERE);
+    cr_assert_eq(peek(HERE, BARE_DATA), 2000);
+}

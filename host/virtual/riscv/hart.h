@@ -78,7 +78,7 @@ typedef struct kmi_hart {
     uint32_t private_units[3];      /* the size of private RAM in bytes, halves and words */
     uint32_t queue_limit;           /* 0 if the processor may not push Tensix instructions */
     uint32_t configuration;         /* the one CSR */
-    kmi_reach_t loaded;            /* the image's */
+    kmi_reach_t loaded;             /* the image's */
     kmi_guards_t guards;
     kmi_recent_images_t recent;
 } kmi_hart_t;
